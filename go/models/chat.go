@@ -106,7 +106,7 @@ func (g *TextGenerator) wholeReply(
 	open func() (*ChatStream, error),
 ) (reply Reply, err error) {
 	err = wick.Cancellable(ctx, func() error {
-		return g.turnFor(option.List(options))(func() error {
+		return g.turnFor(option.List(options)).run(func() error {
 			stream, err := open()
 			if err != nil {
 				return err

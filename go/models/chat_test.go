@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"example.com/wick"
+	"example.com/wick/internal/abi"
 	"example.com/wick/internal/expect"
 	"example.com/wick/internal/tiny"
 	"example.com/wick/models"
@@ -157,6 +158,25 @@ func TestMoreCallersThanProcessorsShareTheirSteps(t *testing.T) {
 	if after.Running != 0 || after.ComputedTokens <= after.Steps {
 		t.Errorf("got %+v", after)
 	}
+}
+
+func TestAStartedStreamIsReadWhileOthersHaveAllTurns(t *testing.T) {
+	stream := expect.Must(chatModel(t).ChatStream(greeting))
+	defer stream.Free()
+	expect.Same(t, expect.Must(stream.Next(t.Context())), "Hel")
+	// These sleep with their turns, as requests do that wait for the KV cache.
+	release := make(chan struct{})
+	var holding, ended sync.WaitGroup
+	defer ended.Wait()
+	defer close(release)
+	for range max(64, runtime.GOMAXPROCS(0)) {
+		holding.Add(1)
+		ended.Go(func() {
+			_ = abi.NewTicket().RunBatched(func() error { holding.Done(); <-release; return nil })
+		})
+	}
+	holding.Wait()
+	expect.Same(t, expect.Must(stream.Reply(t.Context())).Message.Content, "Hello there")
 }
 
 func TestServingOptionsLimitTheCache(t *testing.T) {

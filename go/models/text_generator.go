@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"strings"
+	"sync/atomic"
 
 	"example.com/wick"
 	"example.com/wick/internal/abi"
@@ -70,7 +71,7 @@ func (g *TextGenerator) Generate(
 	var text strings.Builder
 	// One turn for the whole text keeps the callers that wait from holding a KV cache each.
 	err := wick.Cancellable(ctx, func() error {
-		return g.turnFor(option.List(options))(func() error {
+		return g.turnFor(option.List(options)).run(func() error {
 			for piece, err := range g.Pieces(context.Background(), prompt, options...) {
 				if err != nil {
 					return err
@@ -111,20 +112,37 @@ func (g *TextGenerator) StreamIDs(prompt []int64, options ...GenerateOption) (*T
 
 // turnFor gives a request its place in the queue, and returns the way to run its calls. Beam search
 // and an encoder-decoder are not batched, so they share the cores as other models do.
-func (g *TextGenerator) turnFor(options []option.Setting) func(func() error) error {
+func (g *TextGenerator) turnFor(options []option.Setting) *turn {
+	ticket := abi.NewTicket()
 	beams, _ := option.Split(options, "num_beams")
-	if g.model == nil || len(beams) > 0 && beams[len(beams)-1].Value != 1 {
-		return abi.NewTicket().Run
+	isAlone := g.model == nil || len(beams) > 0 && beams[len(beams)-1].Value != 1
+	return &turn{ticket: ticket, isBatched: !isAlone}
+}
+
+// turn runs the calls of one request.
+type turn struct {
+	ticket    abi.Ticket
+	isBatched bool
+	// Whether the request has given a piece.
+	hasStarted atomic.Bool
+}
+
+func (t *turn) run(body func() error) error {
+	switch {
+	case !t.isBatched:
+		return t.ticket.Run(body)
+	case t.hasStarted.Load():
+		return t.ticket.RunStarted(body)
 	}
-	return abi.NewTicket().RunBatched
+	return t.ticket.RunBatched(body)
 }
 
 func (g *TextGenerator) open(
 	options []option.Setting,
 	create func(abi.Arguments) (*abi.Object, error),
 ) (*TextStream, error) {
-	stream := &TextStream{inTurn: g.turnFor(options)}
-	err := stream.inTurn(func() (err error) {
+	stream := &TextStream{turn: g.turnFor(options)}
+	err := stream.turn.run(func() (err error) {
 		stream.object, err = withArguments(options, create)
 		return err
 	})

@@ -51,7 +51,7 @@ type GeneratedToken struct {
 type TextStream struct {
 	object *abi.Object
 	// It takes a turn for each piece, so a slow reader holds none.
-	inTurn func(func() error) error
+	turn *turn
 }
 
 // Next returns the next piece of text, or io.EOF at the end. A piece is the text of one token, or
@@ -61,19 +61,23 @@ func (s *TextStream) Next(
 	ctx context.Context,
 	options ...wick.InferOption,
 ) (piece string, err error) {
-	if s.inTurn == nil {
+	if s.turn == nil {
 		return "", abi.Fail(wick.ErrValue, "a stream must come from a TextGenerator")
 	}
 	err = wick.Cancellable(ctx, func() error {
-		return s.inTurn(func() (err error) {
+		return s.turn.run(func() (err error) {
 			piece, err = abi.TextStreamNext(s.object)
 			return err
 		})
 	}, options...)
-	if err == nil && piece == "" {
+	if err != nil {
+		return piece, err
+	}
+	s.turn.hasStarted.Store(true)
+	if piece == "" {
 		return "", io.EOF
 	}
-	return piece, err
+	return piece, nil
 }
 
 // Pieces iterates over the rest of the text. An error, including the cancellation of ctx, is the

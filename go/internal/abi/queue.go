@@ -30,11 +30,17 @@ var (
 	// Calls that the library batches take turns at one forward pass, and the rest of them sleep. So
 	// many more than GOMAXPROCS must be in the library at once, or there would be no batch.
 	batchTurns = queue{least: mostBatchedCalls}
-	lastTicket atomic.Uint64
+	// A request that waits for the KV cache sleeps with its turn. The streams that have the cache
+	// must be read meanwhile, or they would count as abandoned, so they have turns of their own.
+	startedTurns = queue{least: mostStartedCalls}
+	lastTicket   atomic.Uint64
 )
 
 // A larger batch gains little more on a CPU, and each call holds a thread.
 const mostBatchedCalls = 64
+
+// A stream that has been preempted also sleeps with its turn, so these are several batches' worth.
+const mostStartedCalls = 4 * mostBatchedCalls
 
 // Ticket is a place in the queue. The oldest goes first.
 type Ticket uint64
@@ -80,6 +86,9 @@ func (t Ticket) Run(body func() error) error { return t.runIn(&turns, body) }
 
 // RunBatched is like Run, for calls that the library batches with those of other goroutines.
 func (t Ticket) RunBatched(body func() error) error { return t.runIn(&batchTurns, body) }
+
+// RunStarted is like RunBatched, for a stream that has given its first piece.
+func (t Ticket) RunStarted(body func() error) error { return t.runIn(&startedTurns, body) }
 
 func (t Ticket) runIn(q *queue, body func() error) error {
 	state := ownState.Claim()
