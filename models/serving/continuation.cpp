@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/thread_state.hpp"
 
 namespace wick::models {
 namespace {
@@ -50,7 +51,10 @@ FinishReason Continuation::limit_reached() const {
 }
 
 std::optional<Choice> Continuation::choose(const Tensor& logits) {
-  Choice choice{sampler_.choose(rules_.apply(logits, ids_), ids_)};
+  const Tensor allowed = rules_.apply(logits, ids_);
+  // A draw that was cancelled and repeated would change a seeded text.
+  const Uninterrupted uninterrupted;
+  Choice choice{sampler_.choose(allowed, ids_)};
   if (rules_.is_end(choice.id)) {
     finish_reason_ = rules_.reason_at_end(ids_);
     return {};

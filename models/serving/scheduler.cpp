@@ -216,8 +216,8 @@ bool Scheduler::run_step(const Request& own, Step& step, Lock& lock) {
     const bool is_alone = step.entries.size() == 1 && step.entries[0].request.get() == &own;
     const Override interruptible(thread_state().cancellation, is_alone ? cancellation : nullptr);
     logits = step_logits(network(), *store_, step);
+    choose_tokens(step, logits);
   }
-  choose_tokens(step, logits);
 
   lock.lock();
   planner_.commit(step);

@@ -119,6 +119,24 @@ TEST(SchemaTokens, RulesEndATextOnlyAfterAWholeValue) {
   EXPECT_TRUE(rules.is_complete(std::vector<int64_t>{7, 1 + '1', 1 + '2'}));
 }
 
+TEST(SchemaTokens, AMaskThatIsTooMuchWorkIsAnError) {
+  // Each of 400 arrays tries each of 400 kinds of item on every byte that may start one.
+  std::string arrays;
+  std::string items;
+  for (int i = 1; i <= 400; ++i) {
+    const char* comma = i == 1 ? "" : ",";
+    arrays += text(R"({}{{"type": "array", "maxItems": {}, "items": {{"$ref": "#/$defs/item"}}}})",
+                   comma, i);
+    items += text(R"({}{{"type": "string", "maxLength": {}}})", comma, i);
+  }
+  GrammarCursor cursor(SchemaCache(tokenizer_for_schemas(true))
+                           .compile(R"({"anyOf": [)" + arrays +
+                                    R"(], "$defs": {"item": {"anyOf": [)" + items + "]}}}"));
+  EXPECT_THAT(unmasked_after(cursor, {}), testing::Contains(1 + '['));
+  EXPECT_FAILS(unmasked_after(cursor, std::array<int64_t, 1>{1 + '['}), Value,
+               "too many alternatives");
+}
+
 TEST(SchemaTokens, AVocabularyThatCannotGoOnIsAnError) {
   const Tokenizer letters = Tokenizer::from_json(R"({"decoder": {"type": "Fuse"},
       "model": {"type": "BPE", "merges": [], "vocab": {"a": 0, "b": 1}}})");

@@ -1,6 +1,7 @@
 // Batching, the paged KV cache and its limit, as one thread sees them.
 #include <atomic>
 
+#include "models/serving/scheduler.hpp"
 #include "models/serving/token_stream.hpp"
 #include "served_models.hpp"
 
@@ -341,6 +342,23 @@ TEST(Serving, ACancelledOrDestroyedStreamHarmsNoOther) {
   }
   EXPECT_EQ(generator.serving_statistics().running, 1);
   EXPECT_EQ(read_all(kept), expected);
+}
+
+TEST(Serving, ALoneRequestIsCancelledWhileItsTokensAreMasked) {
+  const auto model = std::make_shared<TransformerLM>(tiny_model("llama", {Head::LanguageModel}));
+  std::atomic<bool> stop = false;
+  int masks = 0;
+  Constraints constraints;
+  constraints.rule = [&](std::span<float>, std::span<const int64_t>) { stop = ++masks == 1; };
+  const std::vector<int64_t> prompt{1, 2, 3};
+  TokenStream stream(*model, prompt, observed(5), constraints);
+  stream.batch_with(detail::Scheduler::of(model));
+  {
+    const CancelWhen cancel(stop);
+    EXPECT_FAILS(stream.next(), Cancelled, "cancelled");
+  }
+  TokenStream undisturbed(*model, prompt, observed(5));
+  EXPECT_EQ(stream.all(), undisturbed.all());
 }
 
 TEST(Serving, ManualSeedReproducesRequestsInAnyOrderOfReading) {

@@ -17,6 +17,8 @@ constexpr std::size_t kByteValues = 256;
 /// of overlapping patterns can reach the second within one token.
 constexpr std::size_t kUsualCacheBytes = 8 << 20;
 constexpr std::size_t kMaxCacheBytes = 128 << 20;
+/// Every request of a batch waits for a mask, so its work has a limit.
+constexpr std::uint64_t kMaxMaskSteps = 30'000'000;
 
 }  // namespace
 
@@ -52,9 +54,13 @@ int32_t GrammarCursor::find_next(int32_t state, unsigned char byte) {
     states_[state].row = transitions_.size() - kByteValues;
     cached_bytes_ += kByteValues * sizeof(int32_t);
   }
-  if (cached_bytes_ > kMaxCacheBytes)
-    fail(ErrorKind::Value, "json_schema has too many alternatives that match the same text");
-  schema::Readings readings = readings_after(grammar_->grammar, *states_[state].readings, byte);
+  if (cached_bytes_ > kMaxCacheBytes || steps_ > kMaxMaskSteps) {
+    fail(ErrorKind::Value,
+         "json_schema has too many alternatives that match the same text, so finding the tokens "
+         "that it allows is too much work: use fewer, or let them start differently");
+  }
+  schema::Readings readings =
+      readings_after(grammar_->grammar, *states_[state].readings, byte, &steps_);
   const int32_t target = readings.empty() ? kDead : number_of(std::move(readings));
   return transitions_[states_[state].row + byte] = target;
 }
@@ -71,6 +77,7 @@ void GrammarCursor::seek(std::span<const int64_t> generated) {
   }
   for (const int64_t id : generated.subspan(read_.size())) {
     if (cached_bytes_ > kUsualCacheBytes) restart(*states_[current_].readings);
+    steps_ = 0;
     int32_t state = current_;
     for (const unsigned char byte : grammar_->tokens->bytes_of(id)) state = next(state, byte);
     if (state == kDead)
@@ -86,6 +93,7 @@ const GrammarCursor::Mask& GrammarCursor::current_mask() {
   const TokenTrie& tokens = *grammar_->tokens;
   const std::optional<int32_t> free =
       free_characters(grammar_->grammar, *states_[current_].readings);
+  steps_ = 0;
   Mask mask;
   mask.plain_length = free.value_or(0);
   mask.ids =

@@ -63,6 +63,8 @@ class GrammarCursor {
   std::vector<std::int32_t> transitions_;
   std::map<std::int32_t, Mask> masks_;
   std::size_t cached_bytes_ = 0;
+  /// The work on the token that is being read, or on the mask that is being computed.
+  std::uint64_t steps_ = 0;
   std::vector<std::int64_t> read_;
   /// The state after `read_`, or `kDead` if the caches are not set up.
   std::int32_t current_ = kDead;

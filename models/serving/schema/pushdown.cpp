@@ -14,6 +14,8 @@ constexpr int32_t kWholeText = -1;
 /// Ambiguous recursion doubles the readings at each level. Any one of them leads to a valid text,
 /// so those past this many frames are dropped.
 constexpr std::size_t kMaxFrames = 8192;
+/// What allocating, sorting and looking up a stack costs, where trying a byte on a frame costs 1.
+constexpr std::uint64_t kStepsOfStack = 8;
 
 /// White space between tokens is one space, or a newline and some indentation, so that a weak model
 /// cannot pad for ever. `detail` is 0 before any, and counts up to `kNoMoreSpace`.
@@ -98,7 +100,8 @@ struct ObjectMoves {
 /// Collects the readings after one byte. `below` is always the stack under `frame`.
 class ByteStep {
  public:
-  ByteStep(const Grammar& grammar, unsigned char byte) : grammar_(grammar), byte_(byte) {}
+  ByteStep(const Grammar& grammar, unsigned char byte, std::uint64_t& steps)
+      : grammar_(grammar), byte_(byte), steps_(steps) {}
 
   Readings run(const Readings& readings) && {
     for (const Frames stack : readings) {
@@ -113,7 +116,8 @@ class ByteStep {
   }
 
  private:
-  static Stack joined(Frames below, const Frame& frame) {
+  Stack joined(Frames below, const Frame& frame) {
+    steps_ += kStepsOfStack + below.size();
     Stack stack;
     stack.reserve(below.size() + 1);
     stack.assign(below.begin(), below.end());
@@ -143,6 +147,7 @@ class ByteStep {
   }
 
   void feed(Frames below, Frame frame) {
+    ++steps_;
     if (frame.rule == kWholeText) {
       if (frame.phase == Phase::Start)
         feed_value(below, frame, in_phase(frame, Phase::Done), Grammar::kRoot);
@@ -216,6 +221,8 @@ class ByteStep {
                  is_listed ? rule.properties[frame.index].value : rule.other_value);
       return;
     }
+    // The search for a key passes over several properties in one step's time.
+    steps_ += rule.properties.size() / 4;
     if (frame.phase != Phase::InKey) {
       const bool may_add = moves.may_write_other() || moves.next_listed('"');
       if (!feed_punctuation(below, frame, "{}", may_add, moves.may_close())) return;
@@ -236,6 +243,7 @@ class ByteStep {
 
   const Grammar& grammar_;
   unsigned char byte_;
+  std::uint64_t& steps_;
   Readings next_;
   std::size_t frames_ = 0;
 };
@@ -244,8 +252,10 @@ class ByteStep {
 
 Readings first_readings() { return {Stack{Frame{kWholeText}}}; }
 
-Readings readings_after(const Grammar& grammar, const Readings& readings, unsigned char byte) {
-  return ByteStep(grammar, byte).run(readings);
+Readings readings_after(const Grammar& grammar, const Readings& readings, unsigned char byte,
+                        std::uint64_t* steps) {
+  std::uint64_t uncounted = 0;
+  return ByteStep(grammar, byte, steps != nullptr ? *steps : uncounted).run(readings);
 }
 
 bool may_end(const Grammar& grammar, const Readings& readings) {

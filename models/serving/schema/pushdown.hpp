@@ -15,9 +15,10 @@ using Stack = std::vector<Frame>;
 using Readings = std::vector<Stack>;
 
 [[nodiscard]] Readings first_readings();
-/// The result is empty if the byte cannot come next.
+/// The result is empty if the byte cannot come next. It adds its work to `steps`, of which each is
+/// a few nanoseconds.
 [[nodiscard]] Readings readings_after(const Grammar& grammar, const Readings& readings,
-                                      unsigned char byte);
+                                      unsigned char byte, std::uint64_t* steps = nullptr);
 /// Whether the text so far is a whole value.
 [[nodiscard]] bool may_end(const Grammar& grammar, const Readings& readings);
 /// If the text is inside a string that takes any characters, how many more it takes.
