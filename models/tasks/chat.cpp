@@ -1,7 +1,6 @@
 #include <wick/models/chat.hpp>
 
 #include <algorithm>
-#include <deque>
 #include <functional>
 #include <mutex>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "models/tasks/chat_tokens.hpp"
 #include "models/tasks/chat_tool_calls.hpp"
 #include "models/tasks/chat_tools.hpp"
+#include "models/tasks/text_stream_state.hpp"
 
 namespace wick::models {
 
@@ -68,7 +68,7 @@ struct ChatPlan {
   ChatTools tools;
   ChatTemplateOptions prompt;
   GenerateOptions generation;
-  /// Whether the text stream gives special tokens that the reply must leave out.
+  /// Whether the reply leaves out the special tokens that do not mark a call.
   bool hides_special_tokens = false;
 };
 
@@ -102,8 +102,13 @@ struct ChatStream::State {
         const ChatPlan& plan, std::span<const int64_t> earlier)
       : tokenizer(generator.tokenizer()),
         tokens(generator.stream_ids(prompt_ids(messages, plan, earlier), plan.generation)),
-        reader(plan.tools.names()),
-        hides_special_tokens(plan.hides_special_tokens) {}
+        reader(plan.tools.names()) {
+    if (!plan.hides_special_tokens) return;
+    hide_tokens(tokens, [words = tokenizer](int64_t id) {
+      return is_special_token(words, id) &&
+             !ToolCallReader::is_marker(words.decode({id}, {.skip_special_tokens = false}));
+    });
+  }
 
   std::vector<int64_t> prompt_ids(const std::vector<ChatMessage>& messages, const ChatPlan& plan,
                                   std::span<const int64_t> earlier) const {
@@ -112,33 +117,19 @@ struct ChatStream::State {
     return earlier.empty() ? ids : respelled_like(tokenizer, earlier, ids);
   }
 
-  /// Removes from `piece` what is not part of the reply. If decoding is cancelled, it changes
-  /// nothing, so it can be called again.
-  void clean(std::string& piece) {
-    if (has_started && !hides_special_tokens) return;
-    const std::vector<int64_t> ids = tokens.ids();
-    // SentencePiece starts a text with a space, which decoding the reply alone leaves out.
-    const bool has_extra_space =
-        !has_started && piece.starts_with(' ') && !tokenizer.decode(ids).starts_with(' ');
-    for (; hides_special_tokens && checked_ids < ids.size(); ++checked_ids) {
-      if (!is_special_token(tokenizer, ids[checked_ids])) continue;
-      std::string token = tokenizer.decode({ids[checked_ids]}, {.skip_special_tokens = false});
-      if (!ToolCallReader::is_marker(token)) hidden.push_back(std::move(token));
-    }
+  /// SentencePiece starts a text with a space, which decoding the reply alone leaves out. If
+  /// decoding is cancelled, this changes nothing, so it can be called again.
+  void drop_first_space(std::string& piece) {
+    if (!has_started && piece.starts_with(' ') && !tokenizer.decode(tokens.ids()).starts_with(' '))
+      piece.erase(0, 1);
     has_started = true;
-    if (has_extra_space) piece.erase(0, 1);
-    for (; !hidden.empty(); hidden.pop_front()) {
-      const std::size_t at = piece.find(hidden.front());
-      if (at == std::string::npos) break;
-      piece.erase(at, hidden.front().size());
-    }
   }
 
   /// Returns the next text of the content, which may be empty.
   std::string read() {
     if (!unread) unread = tokens.next();
     if (unread) {
-      clean(*unread);
+      drop_first_space(*unread);
       return reader.step(*std::exchange(unread, std::nullopt));
     }
     std::string rest = reader.finish(message.tool_calls);
@@ -150,16 +141,12 @@ struct ChatStream::State {
   Tokenizer tokenizer;
   TextStream tokens;
   ToolCallReader reader;
-  bool hides_special_tokens;
   ChatMessage message{.role = "assistant"};
   /// It adds the turn to a conversation.
   std::function<void(const State&)> on_end;
 
   /// A piece that has been taken from `tokens`, and not yet given to `reader`.
   std::optional<std::string> unread;
-  /// The special tokens among the first `checked_ids` whose text is still to come.
-  std::deque<std::string> hidden;
-  std::size_t checked_ids = 0;
   bool has_started = false;
   bool has_ended = false;
 };

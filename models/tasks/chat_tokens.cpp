@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string>
 
+#include "models/tokenizer/control_tokens.hpp"
+
 namespace wick::models {
 namespace {
 
@@ -15,10 +17,15 @@ std::string full_text(const Tokenizer& tokenizer, ChatIds ids) {
   return tokenizer.decode(ids, {.skip_special_tokens = false});
 }
 
-/// The first id, and those after it up to the next special token.
+bool may_be_control(const Tokenizer& tokenizer, int64_t id) {
+  return looks_like_control_token(tokenizer.id_to_token(id).value_or("")) ||
+         is_special_token(tokenizer, id);
+}
+
+/// The first id, and those after it up to the next that may be a control token.
 ChatIds first_run(const Tokenizer& tokenizer, ChatIds ids) {
   std::size_t length = 1;
-  while (length < ids.size() && !is_special_token(tokenizer, ids[length])) ++length;
+  while (length < ids.size() && !may_be_control(tokenizer, ids[length])) ++length;
   return ids.first(length);
 }
 
@@ -73,7 +80,7 @@ std::optional<int64_t> end_of_turn_token(const Tokenizer& tokenizer,
 std::vector<int64_t> respelled_like(const Tokenizer& tokenizer, ChatIds earlier, ChatIds prompt) {
   std::vector<int64_t> ids;
   ChatIds rest = prompt;
-  // Runs start with the same id, and have no other special token, so those all come from `prompt`.
+  // Runs start with the same id, and have no other control token, so those all come from `prompt`.
   while (!earlier.empty() && !rest.empty() && earlier.front() == rest.front()) {
     const ChatIds known = first_run(tokenizer, earlier);
     const std::size_t count =

@@ -17,7 +17,7 @@ namespace wick::models {
 [[nodiscard]] std::optional<std::int64_t> end_of_turn_token(const Tokenizer& tokenizer,
                                                             const ChatTemplateOptions& options);
 
-/// Returns ids that have the same text and the same special tokens as `prompt`, and that start with
+/// Returns ids that have the same text and the same control tokens as `prompt`, and that start with
 /// as much of `earlier` as possible. A model may spell its reply in other tokens than the tokenizer
 /// would, and only the model's own spelling is in the KV cache.
 [[nodiscard]] std::vector<std::int64_t> respelled_like(const Tokenizer& tokenizer,

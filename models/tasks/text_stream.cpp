@@ -45,6 +45,7 @@ TextStream::~TextStream() = default;
 
 std::optional<std::string> TextStream::next() {
   while (const std::optional<int64_t> id = state_->tokens.next()) {
+    if (state_->is_hidden && state_->is_hidden(*id)) continue;
     if (std::string piece = state_->shown(state_->decoder.step(*id)); !piece.empty()) return piece;
   }
   std::string rest = state_->shown(state_->decoder.finish());

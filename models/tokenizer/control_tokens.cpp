@@ -15,7 +15,17 @@ std::string partner_tag(std::string tag) {
   return tag[1] == '/' ? tag.erase(1, 1) : tag.insert(1, "/");
 }
 
+bool has_control_prefix(std::string_view tag) {
+  return tag.starts_with("<|") || tag.starts_with("<｜");
+}
+
 }  // namespace
+
+bool looks_like_control_token(std::string_view tag) {
+  const bool is_angled = tag.starts_with('<') && tag.ends_with('>');
+  const bool is_square = tag.starts_with('[') && tag.ends_with(']');
+  return has_control_prefix(tag) || (tag.size() >= 3 && (is_angled || is_square));
+}
 
 ControlTokenGuard::ControlTokenGuard(const AuthoredPrompt& prompt, const AddedTokens& added,
                                      TextSearch template_mentions)
@@ -31,13 +41,12 @@ bool ControlTokenGuard::allows(TokenId id, Piece match) {
 
 Author ControlTokenGuard::least_trusted_writer(const AddedToken& token) const {
   const std::string& tag = token.content;
-  if (token.special || tag.starts_with("<|") || tag.starts_with("<｜")) return Author::Template;
-  const bool is_angled = tag.starts_with('<') && tag.ends_with('>');
-  const bool is_square = tag.starts_with('[') && tag.ends_with(']');
-  if (tag.size() < 3 || !(is_angled || is_square)) return Author::Caller;
+  if (token.special || has_control_prefix(tag)) return Author::Template;
+  if (!looks_like_control_token(tag)) return Author::Caller;
   const std::string partner = partner_tag(tag);
   if (!template_mentions_(tag) && !template_mentions_(partner)) return Author::Caller;
-  return is_angled && added_.find(partner) != nullptr ? Author::Assistant : Author::Template;
+  return tag.starts_with('<') && added_.find(partner) != nullptr ? Author::Assistant
+                                                                 : Author::Template;
 }
 
 Author ControlTokenGuard::author_of(Piece match) const {

@@ -11,6 +11,9 @@
 
 namespace wick::models {
 
+/// Whether a token has the form of a tag. Every control token is special, or else has that form.
+[[nodiscard]] bool looks_like_control_token(std::string_view tag);
+
 /// Decides where in one prompt each added token may stand.
 ///
 /// Only the template may write a special token. Many models steer with tokens that are not marked

@@ -148,6 +148,15 @@ TEST_F(Chatting, ACallIsParsedAndNeverStreamedAsText) {
   EXPECT_EQ(chat(model(), greeting, with_tools).message.content, "Hello there");
 }
 
+TEST_F(Chatting, StopStringsNeitherSplitNorMatchAHiddenToken) {
+  for (const char* stop : {">\n", "ise>", ".<n"}) {
+    with_tools.generation.stop = std::vector<std::string>{stop};
+    const ChatMessage message = chat(model(), greeting, with_tools).message;
+    EXPECT_EQ(message.content, "Sure.") << stop;
+    EXPECT_EQ(message.tool_calls.size(), 1) << stop;
+  }
+}
+
 TEST_F(Chatting, ARequiredCallMatchesItsToolsSchema) {
   const auto called = [&] {
     const ChatMessage message = chat(model(), greeting, with_tools).message;
@@ -194,6 +203,17 @@ TEST_F(Chatting, TheModelsSpellingNeverAddsOrRemovesAControlToken) {
             ids_of({"<user>", "lo", "!"}));
   const auto trimmed = ids_of({"<user>", "l", "<end>"});
   EXPECT_EQ(respelled_like(tokenizer, ids_of({"<user>", "lo"}), trimmed), trimmed);
+}
+
+TEST(ChatTokens, AControlTokenThatIsNotSpecialIsNotRestoredEither) {
+  const Tokenizer tokenizer = Tokenizer::from_json(R"({"decoder": {"type": "Fuse"},
+      "added_tokens": [{"id": 4, "content": "<|a|>", "special": false, "normalized": false,
+                        "single_word": false, "lstrip": false, "rstrip": false}],
+      "model": {"type": "BPE", "merges": [], "vocab": {"a": 0, "<": 1, "|": 2, ">": 3}}})");
+  const std::vector<int64_t> plain{0, 1, 2, 0, 2, 3};
+  const std::vector<int64_t> control{0, 4};
+  EXPECT_EQ(respelled_like(tokenizer, control, plain), plain);
+  EXPECT_EQ(respelled_like(tokenizer, plain, control), control);
 }
 
 TEST_F(Chatting, ATurnThatDoesNotEndLeavesTheHistoryAlone) {
