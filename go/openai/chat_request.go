@@ -23,6 +23,7 @@ type chatRequest struct {
 	messages  []models.Message
 	options   []models.ChatOption
 	choices   int
+	maxTokens int
 	seed      *int64
 
 	stream, streamUsage, logprobs bool
@@ -72,13 +73,13 @@ func (h *handler) readChatRequest(body *fields) (*chatRequest, error) {
 func (r *chatRequest) add(option models.ChatOption) { r.options = append(r.options, option) }
 
 func (r *chatRequest) readLength(body *fields, most int) {
-	length := most
+	r.maxTokens = most
 	for _, name := range []string{"max_tokens", "max_completion_tokens"} {
 		if tokens, isGiven := takeWithin(body, name, 1, most); isGiven {
-			length = tokens
+			r.maxTokens = tokens
 		}
 	}
-	r.add(models.WithMaxTokens(length))
+	r.add(models.WithMaxTokens(r.maxTokens))
 	stops := body.takeTexts("stop")
 	if len(stops) > mostStops {
 		body.refuse("stop", "has %d strings, and the limit is %d", len(stops), mostStops)

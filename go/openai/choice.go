@@ -3,6 +3,7 @@ package openai
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"example.com/wick"
 	"example.com/wick/models"
@@ -14,9 +15,10 @@ type choice struct {
 	index   int
 	options []models.ChatOption
 	stream  *models.ChatStream
-	// The tokens whose log-probabilities have been streamed.
-	reported int
-	reply    models.Reply
+	// The start of the content, which no later call can replace, and the number of its tokens.
+	settled       strings.Builder
+	settledTokens int
+	reply         models.Reply
 }
 
 // openChoice renders the prompt and compiles any schema, so it finds what is wrong with a request.
@@ -37,7 +39,10 @@ func openChoice(ctx context.Context, r *chatRequest, index int) (*choice, error)
 func (c *choice) run(ctx context.Context, emit func(object) error) (err error) {
 	// Its pages of the KV cache should not wait for the other choices.
 	defer c.stream.Free()
-	if c.request.stream {
+	if !c.request.stream {
+		emit = func(object) error { return nil }
+	}
+	if c.request.stream || len(c.request.strictTools) > 0 {
 		if err := c.streamContent(ctx, emit); err != nil {
 			return err
 		}
@@ -49,6 +54,16 @@ func (c *choice) run(ctx context.Context, emit func(object) error) (err error) {
 	if err := c.settleCalls(ctx); err != nil || !c.request.stream {
 		return err
 	}
+	var tokens []models.GeneratedToken
+	if c.request.logprobs {
+		tokens = c.reply.Logprobs[c.settledTokens:]
+	}
+	if rest := c.reply.Message.Content[c.settled.Len():]; rest != "" {
+		if err := emit(c.chunk(object{"content": rest}, tokens)); err != nil {
+			return err
+		}
+		tokens = nil
+	}
 	for i, call := range c.reply.Message.ToolCalls {
 		delta := callObject(call)
 		delta["index"] = i
@@ -56,25 +71,35 @@ func (c *choice) run(ctx context.Context, emit func(object) error) (err error) {
 			return err
 		}
 	}
-	last := c.chunk(object{}, c.reply.Logprobs[c.reported:])
+	last := c.chunk(object{}, tokens)
 	last["finish_reason"] = c.finishReason()
 	return emit(last)
 }
 
+// streamContent emits the pieces that come before the last token has been read. What comes then may
+// follow a call that is to be replaced.
 func (c *choice) streamContent(ctx context.Context, emit func(object) error) error {
 	if err := emit(c.chunk(object{"role": "assistant", "content": ""}, nil)); err != nil {
 		return err
 	}
 	for piece, err := range c.stream.Pieces(ctx) {
-		var tokens []models.GeneratedToken
-		if err == nil && c.request.logprobs {
-			tokens, err = c.stream.Logprobs(c.reported)
-			c.reported += len(tokens)
-		}
-		if err == nil {
-			err = emit(c.chunk(object{"content": piece}, tokens))
-		}
 		if err != nil {
+			return err
+		}
+		if reason, err := c.stream.FinishReason(); err != nil || reason != models.FinishNone {
+			return err
+		}
+		counts, err := c.stream.Counts()
+		if err != nil {
+			return err
+		}
+		tokens, err := c.stream.Logprobs(c.settledTokens)
+		if err != nil {
+			return err
+		}
+		c.settled.WriteString(piece)
+		c.settledTokens = counts.Generated
+		if err := emit(c.chunk(object{"content": piece}, tokens)); err != nil {
 			return err
 		}
 	}
@@ -83,7 +108,7 @@ func (c *choice) streamContent(ctx context.Context, emit func(object) error) err
 
 // settleCalls applies parallel_tool_calls and strict. A call that the model has chosen to make is
 // not held to its schema, so a call of a strict tool is generated again as a required one, which
-// then is the reply's only call. The prompt is still in the KV cache.
+// replaces all that follows the settled content. The prompt is still in the KV cache.
 func (c *choice) settleCalls(ctx context.Context) error {
 	r, calls := c.request, c.reply.Message.ToolCalls
 	if !r.parallelCalls && len(calls) > 1 {
@@ -94,11 +119,20 @@ func (c *choice) settleCalls(ctx context.Context) error {
 	if strict < 0 {
 		return nil
 	}
-	options := append(slices.Clip(c.options), models.WithRequiredTool(calls[strict].Name))
+	options := append(slices.Clip(c.options), models.WithRequiredTool(calls[strict].Name),
+		models.WithMaxTokens(r.maxTokens-c.settledTokens))
 	held, err := r.generator.Chat(ctx, r.messages, options...)
-	c.reply.Message.ToolCalls, c.reply.FinishReason = held.Message.ToolCalls, held.FinishReason
-	c.reply.Counts.Generated += held.Counts.Generated
-	return err
+	if err != nil {
+		return err
+	}
+	held.Message.Content = c.settled.String() + held.Message.Content
+	held.Counts.Cached = c.reply.Counts.Cached
+	held.Counts.Generated += c.settledTokens
+	if r.logprobs {
+		held.Logprobs = slices.Concat(c.reply.Logprobs[:c.settledTokens], held.Logprobs)
+	}
+	c.reply = held
+	return nil
 }
 
 func (c *choice) finishReason() string {

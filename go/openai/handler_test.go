@@ -7,16 +7,20 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"example.com/wick"
 	"example.com/wick/internal/expect"
 	"example.com/wick/internal/tiny"
 	"example.com/wick/models"
+	"example.com/wick/nn"
 	"example.com/wick/openai"
 )
 
@@ -197,6 +201,48 @@ func TestToolCalls(t *testing.T) {
 	got = s.answer(chatPath, chat(tools, `"stream": true`))
 	expect.Same(t, events(t, got, "choices.0.delta.tool_calls.0.function.name"),
 		[]string{`null`, `null`, `"add"`, `null`})
+}
+
+func TestAStrictCallIsCountedInPlaceOfTheOneThatItReplaces(t *testing.T) {
+	s := serve(t, openai.Config{})
+	strict := `"logprobs": true, "tools": ` +
+		strings.Replace(tiny.Tools, `"name": "add"`, `"name": "add", "strict": true`, 1)
+	spelled := func(lists ...string) (text string, count int) {
+		for _, list := range lists {
+			var tokens []struct{ Token string }
+			expect.OK(t, json.Unmarshal([]byte(list), &tokens))
+			for _, token := range tokens {
+				text, count = text+token.Token, count+1
+			}
+		}
+		return text, count
+	}
+	const tokens = "choices.0.logprobs.content"
+	got := s.answer(chatPath, chat(strict))
+	text, count := spelled(at(got, tokens))
+	expect.Same(t, strings.ReplaceAll(text, " ", ""), `Sure.{"name":"add","arguments":{"n":7}}`)
+	expect.Same(t, at(got, "usage.completion_tokens"), strconv.Itoa(count))
+	streamed, _ := spelled(events(t, s.answer(chatPath, chat(strict, `"stream": true`)), tokens)...)
+	expect.Same(t, streamed, text)
+
+	got = s.answer(chatPath, chat(strict, `"max_tokens": 5`))
+	text, _ = spelled(at(got, tokens))
+	expect.Same(t, at(got, "choices.0.message.content"), strconv.Quote(text))
+	expect.Same(
+		t,
+		at(got, "usage.completion_tokens")+at(got, "choices.0.finish_reason"),
+		`5"length"`,
+	)
+}
+
+func TestBrokenWeightsAreTheServersFault(t *testing.T) {
+	s := serve(t, openai.Config{})
+	state := expect.Must(nn.StateDict(s.generator.Model()))
+	state["lm_head.weight"] = wick.FullLike(state["lm_head.weight"], math.NaN())
+	expect.OK(t, nn.LoadStateDict(s.generator.Model(), state))
+	status, text := s.post(chatPath, chat())
+	expect.Same(t, fmt.Sprint(status, at(text, "error.type")), `500"server_error"`)
+	expect.Same(t, strings.Contains(text, "the weights are broken"), true)
 }
 
 func TestEmbeddingsComeAsNumbersOrInBase64(t *testing.T) {

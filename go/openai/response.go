@@ -33,6 +33,15 @@ func failure(status int, format string, args ...any) *apiError {
 	return &apiError{status: status, message: fmt.Sprintf(format, args...)}
 }
 
+// modelFaults are in the messages of the errors that the served model's own files cause. Those have
+// the same kinds as the errors of a bad request.
+var modelFaults = []string{
+	"the weights are broken",
+	"cannot read the chat template",
+	"the model's settings force",
+	"the settings of generation forbid",
+}
+
 // asAPIError gives an error of the library the status that says whose fault it is.
 func asAPIError(err error) *apiError {
 	var known *apiError
@@ -46,10 +55,12 @@ func asAPIError(err error) *apiError {
 		message = native.Message
 	}
 	result := &apiError{status: http.StatusInternalServerError, message: message}
+	isInMessage := func(part string) bool { return strings.Contains(message, part) }
 	switch {
+	case slices.ContainsFunc(modelFaults, isInMessage):
 	case errors.Is(err, wick.ErrValue), errors.Is(err, wick.ErrFormat):
 		result.status = http.StatusBadRequest
-		if strings.Contains(message, "the model's context holds only") {
+		if isInMessage("the model's context holds only") {
 			result.param, result.code = "messages", "context_length_exceeded"
 		}
 	case errors.Is(err, context.DeadlineExceeded):
