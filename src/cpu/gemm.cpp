@@ -19,6 +19,10 @@ namespace {
 /// does.
 constexpr int64_t kTinyProduct = 128;
 
+/// Larger bfloat16 weights are not prepacked. They are those of large language models, which are in
+/// bfloat16 to save memory, and whose decoding reads the weights in place.
+constexpr int64_t kMostPrepackedBFloat16 = 3 << 20;
+
 /// A plain product, which applies no bias, residual or activation.
 template <class T>
 void naive_gemm(const GemmProblem<T>& p) {
@@ -62,7 +66,8 @@ void run(const kernel::Gemm& gemm, const Operands& operands) {
     const PackedBFloat16 b(operands.in(1), /*depth=*/-2);
     const std::array inputs{a.view(), b.view(), operands.in(2), operands.in(3)};
     const GemmProblem<float> problem(gemm, {operands.outputs, inputs});
-    BlockedGemm<float>(problem, gemm.b_is_weight, target().bfloat16_micro_kernels).run();
+    const bool prepacks = gemm.b_is_weight && operands.in(1).count <= kMostPrepackedBFloat16;
+    BlockedGemm<float>(problem, prepacks, target().bfloat16_micro_kernels).run();
     return;
   }
   visit_working_type(operands.out().dtype, [&]<class T>(T) {
