@@ -21,6 +21,11 @@ HWY_INLINE void dot_block(T* c, int64_t c_stride, const T* a, const Weight* b, i
   // Each lane adds at most 256 terms before it joins the total, which bounds the rounding error as
   // KC does in the blocked GEMM.
   constexpr int64_t kBlock = 256 * kLanes<T>;
+  // Adjacent columns are prefetched as one stream, in the order of memory, which DRAM serves
+  // faster.
+  const bool adjacent = b_stride == depth;
+  const int64_t column_pace = adjacent ? kLanes<T> : b_stride;
+  const int64_t depth_pace = adjacent ? Columns : 1;
   std::array<std::array<T, Columns>, Rows> totals{};
   for (int64_t first = 0; first < depth; first += kBlock) {
     std::array<std::array<Vec<T>, Columns>, Rows> sums;
@@ -33,7 +38,8 @@ HWY_INLINE void dot_block(T* c, int64_t c_stride, const T* a, const Weight* b, i
         std::min(kBlock, depth - first), [&](int64_t k, auto access) WICK_INLINE_LAMBDA {
           WICK_UNROLLED
           for (int j = 0; j < Columns; ++j) {
-            prefetch(b + j * b_stride + first + k, 2 * Columns * b_stride * sizeof(Weight));
+            prefetch(b, (2 * Columns * b_stride + j * column_pace + (first + k) * depth_pace) *
+                            int64_t{sizeof(Weight)});
             const Vec<T> b_part = load_stored(b + j * b_stride + first + k, access);
             WICK_UNROLLED
             for (int i = 0; i < Rows; ++i) {
