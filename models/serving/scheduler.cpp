@@ -221,6 +221,12 @@ bool Scheduler::run_step(const Request& own, Step& step, Lock& lock) {
 
   lock.lock();
   planner_.commit(step);
+  // Off the CPU, attention multiplies masked values by zero. So a token that gives NaN also spoils
+  // the keys of those before it, which a sound request could then share.
+  const auto has_failed = [](const Step::Entry& entry) { return entry.error != nullptr; };
+  if (!model_->device().is_cpu() && std::ranges::any_of(step.entries, has_failed) &&
+      logits.isnan().any().item<bool>())
+    must_drop_ = true;
   return true;
 }
 
