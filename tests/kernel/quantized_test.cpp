@@ -46,11 +46,10 @@ Array rounded_by_block(const Tensor& x) {
   return rounded;
 }
 
-Array product_by_loop(const Tensor& x, const Tensor& weight, const LinearOptions& options) {
-  const Array xs = rounded_by_block(x);
+Array product_by_loop(const Array& xs, const Tensor& weight, const LinearOptions& options) {
   const Array weights(weight);
-  const int64_t depth = x.size(1);
-  Array expected({x.size(0), weight.size(0)});
+  const int64_t depth = xs.shape[1];
+  Array expected({xs.shape[0], weight.size(0)});
   for (const Tensor& added : {options.bias, options.residual}) {
     const Array terms(added.defined() ? added : zeros({}));
     for_each_index(expected.shape, [&](const Shape& i) { expected.add(i, terms[i]); });
@@ -91,7 +90,8 @@ TEST_F(KernelQuantized, BlockProductsMatchALoop) {
     const Tensor weight = dequantize_blocks(blocks, format);
     const Tensor x = draw({tokens, weight.size(1)}, pick_float_dtype());
     const LinearOptions options = pick_epilogue(tokens, outputs, x.dtype());
-    require_near(linear_blocks(x, blocks, format, options), product_by_loop(x, weight, options), 4);
+    require_near(linear_blocks(x, blocks, format, options),
+                 product_by_loop(rounded_by_block(x), weight, options), 4);
   });
 }
 
@@ -103,8 +103,12 @@ TEST_F(KernelQuantized, Int8ProductsMatchALoop) {
     if (pick_flag()) weight = scrambled(weight);
     const Tensor scale = draw({sizes[1]}, x.dtype()) / 128;
     const LinearOptions options = pick_epilogue(sizes[0], sizes[1], x.dtype());
-    require_near(linear_int8(x, weight, scale, options),
-                 product_by_loop(x, weight * scale.to(DType::Float64).unsqueeze(1), options), 4);
+    const Tensor whole = weight * scale.to(DType::Float64).unsqueeze(1);
+    // Each of an activation's two roundings leaves at most 1/254 of its block's largest.
+    const double lost =
+        x.dtype() == DType::Float64 ? 0 : x.abs().max().item<double>() / (254 * 254);
+    require_near(linear_int8(x, weight, scale, options), product_by_loop(Array(x), whole, options),
+                 4, lost * whole.abs().sum(1).max().item<double>());
   });
 }
 

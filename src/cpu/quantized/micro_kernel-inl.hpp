@@ -43,6 +43,18 @@ WICK_LANES void add_products(float* sums, const std::array<Group<F::kGroupWords>
   }
 }
 
+template <class F>
+WICK_LANES void add_for_each_token(float* sums,
+                                   const std::array<Group<F::kGroupWords>, kVectors>& groups,
+                                   const ActivationBlock* activations, int64_t tokens,
+                                   int64_t half) {
+  int64_t t = 0;
+  for (; t + kStepTokens <= tokens; t += kStepTokens)
+    add_products<F, kStepTokens>(sums + t * kernel::kPanelRows, groups, activations + t, half);
+  for (; t < tokens; ++t)
+    add_products<F, 1>(sums + t * kernel::kPanelRows, groups, activations + t, half);
+}
+
 WICK_LANES void copy_panel_sums(float* to, const float* from) {
   WICK_EACH(i, kernel::kPanelRows / kLanes) {
     const auto part = load<Floats>(from + i * kLanes);
@@ -68,15 +80,11 @@ WICK_LANES void add_panel_products(float* all_sums, const QuantizedTile& tile) {
         std::array<Group<F::kGroupWords>, kVectors> groups;
         WICK_EACH(v, kVectors)
         F::unpack(groups[v], {block, row + v * kLanes, tile.panel.row_bytes}, index);
-        float* sums = all_sums + row;
-        int64_t t = 0;
-        for (; t + kStepTokens <= tile.tokens; t += kStepTokens)
-          add_products<F, kStepTokens>(sums + t * kernel::kPanelRows, groups, activations + t,
-                                       half);
-        for (; t < tile.tokens; ++t)
-          add_products<F, 1>(sums + t * kernel::kPanelRows, groups, activations + t, half);
+        for (int64_t term = 0; term < F::kTerms; ++term)
+          add_for_each_token<F>(all_sums + row, groups, activations + term * tile.tokens,
+                                tile.tokens, half);
       }
-      if (half == kGroupsPerActivation - 1) activations += tile.tokens;
+      if (half == kGroupsPerActivation - 1) activations += F::kTerms * tile.tokens;
     }
     block += F::kIsInterleaved ? kBlockBytes : F::kBytes;
   }
@@ -98,7 +106,8 @@ void multiply_tile(const QuantizedTile& given) {
 }
 
 template <class F>
-constexpr QuantizedKernel kKernel{multiply_tile<F>, {F::kZeroPoint, F::kGroupWords == 4}};
+constexpr QuantizedKernel kKernel{multiply_tile<F>,
+                                  {F::kZeroPoint, F::kGroupWords == 4, F::kTerms}};
 
 inline QuantizedKernel kernel_for(std::optional<std::uint8_t> format) {
   if (!format) return kKernel<Int8Rows>;

@@ -35,6 +35,11 @@ QuantizedKernelTable* best_kernels() {
   return portable_quantized_kernel;
 }
 
+QuantizedKernel kernel_of(std::optional<std::uint8_t> format) {
+  static QuantizedKernelTable* const chosen = best_kernels();
+  return chosen(format);
+}
+
 /// Finds a weight's panels for the micro-kernel. It needs all 32 rows, and whole blocks, so a panel
 /// that lacks any is copied and padded with zeros.
 class PanelReader {
@@ -89,11 +94,10 @@ class QuantizedProduct {
         features_(operands.in().sizes[1]),
         outputs_(operands.in(1).sizes[0]),
         blocks_(ceil_div(features_, kActivationBlock)),
+        kernel_(kernel_of(gemm.format)),
+        token_blocks_(blocks_ * kernel_.layout.terms),
         tile_tokens_(choose_tile_tokens()),
-        epilogue_(operands, gemm.activation, outputs_) {
-    static QuantizedKernelTable* const kernel_for = best_kernels();
-    kernel_ = kernel_for(gemm.format);
-  }
+        epilogue_(operands, gemm.activation, outputs_) {}
 
   void run() const {
     ceil_div(tokens_, tile_tokens_) >= kTilesPerThread* available_threads() ? divide_tiles()
@@ -104,7 +108,7 @@ class QuantizedProduct {
   /// A task takes whole tiles, so its rounded activations never leave its own cache.
   void divide_tiles() const {
     parallel_for(ceil_div(tokens_, tile_tokens_), 1, [&](int64_t begin, int64_t end) {
-      const Buffer<ActivationBlock> tile(tile_tokens_ * blocks_);
+      const Buffer<ActivationBlock> tile(tile_tokens_ * token_blocks_);
       PanelReader reader(operands_.in(1), type_);
       for (int64_t first = begin * tile_tokens_; first < end * tile_tokens_;
            first += tile_tokens_) {
@@ -116,11 +120,11 @@ class QuantizedProduct {
 
   /// All the activations are rounded first, and a task then takes some panels for one tile.
   void divide_panels() const {
-    const Buffer<ActivationBlock> tiles(tokens_ * blocks_);
+    const Buffer<ActivationBlock> tiles(tokens_ * token_blocks_);
     parallel_for(tokens_, grain_for(features_), [&](int64_t begin, int64_t end) {
       for (int64_t token = begin; token < end; ++token) {
         const int64_t first = token / tile_tokens_ * tile_tokens_;
-        round_token(tiles.data() + first * blocks_, first, token - first);
+        round_token(tiles.data() + first * token_blocks_, first, token - first);
       }
     });
     const int64_t panels = ceil_div(outputs_, kPanelRows);
@@ -132,13 +136,13 @@ class QuantizedProduct {
                      const int64_t first = begin / panels * tile_tokens_;
                      const int64_t panel = begin % panels;
                      count = std::min(panels - panel, end - begin);
-                     multiply(reader, tiles.data() + first * blocks_, first, panel * kPanelRows,
-                              std::min((panel + count) * kPanelRows, outputs_));
+                     multiply(reader, tiles.data() + first * token_blocks_, first,
+                              panel * kPanelRows, std::min((panel + count) * kPanelRows, outputs_));
                    }
                  });
   }
 
-  /// Rounds token `i` of the tile that starts at token `first`. A tile is [blocks, its tokens].
+  /// Rounds token `i` of the tile that starts at token `first`. A tile is [blocks, terms, tokens].
   void round_token(ActivationBlock* tile, int64_t first, int64_t i) const {
     activation_quantizer()(tile + i, tokens_from(first),
                            operands_.in().as<float>() + (first + i) * features_, features_,
@@ -147,7 +151,8 @@ class QuantizedProduct {
 
   /// Tiles are of even size, in whole steps of the micro-kernel.
   [[nodiscard]] int64_t choose_tile_tokens() const {
-    const int64_t token_bytes = std::max<int64_t>(blocks_, 1) * int64_t{sizeof(ActivationBlock)};
+    const int64_t token_bytes =
+        std::max<int64_t>(token_blocks_, 1) * int64_t{sizeof(ActivationBlock)};
     const int64_t most = std::clamp<int64_t>(kTileBytes / token_bytes / 4 * 4, 16, kTileTokens);
     return round_up(ceil_div(tokens_, ceil_div(tokens_, most)), 4);
   }
@@ -190,9 +195,10 @@ class QuantizedProduct {
   int64_t features_;
   int64_t outputs_;
   int64_t blocks_;
+  QuantizedKernel kernel_;
+  int64_t token_blocks_;
   int64_t tile_tokens_;
   Epilogue<float> epilogue_;
-  QuantizedKernel kernel_{};
 };
 
 }  // namespace

@@ -27,6 +27,8 @@ struct ActivationLayout {
   int zero_point;
   /// Whether a group of weights covers half of an activation block, and not all of it.
   bool half_groups;
+  /// With 2, each block is followed by one that holds what its rounding lost.
+  int terms;
 };
 
 /// Rounds one token's `features` to blocks that are `stride` apart. The last is padded with zeros.
@@ -52,7 +54,7 @@ struct QuantizedTile {
   std::int64_t stride;
   /// What each token's 32 sums start at.
   const float* bias;
-  /// [blocks, tokens].
+  /// [blocks, terms, tokens].
   const ActivationBlock* activations;
   std::int64_t tokens;
   std::int64_t blocks;

@@ -38,6 +38,7 @@ struct Format {
   static constexpr int kZeroPoint = kByteZeroPoint;
   static constexpr bool kHasMinimum = false;
   static constexpr bool kIsInterleaved = true;
+  static constexpr int kTerms = 1;
 };
 
 WICK_LANES Floats to_floats(Words x) { return __builtin_convertvector(as<Ints>(x), Floats); }
@@ -52,6 +53,8 @@ WICK_LANES Words zip(Words a, Words b, std::index_sequence<Lane...> /*lanes*/) {
 struct Int8Rows : Format {
   static constexpr int kBytes = 32;
   static constexpr bool kIsInterleaved = false;
+  /// With one term, GPT-2's outlier activations would double what int8 adds to its perplexity.
+  static constexpr int kTerms = 2;
 
   static WICK_LANES void unpack(Group<8>& group, Fields<kScales> fields, int /*index*/) {
     constexpr std::make_index_sequence<kLanes> kAll;

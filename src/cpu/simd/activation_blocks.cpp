@@ -10,7 +10,7 @@
 #define HWY_TARGET_INCLUDE "cpu/simd/activation_blocks.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd/lanes-inl.hpp"
+#include "cpu/simd/widening-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace wick::cpu::HWY_NAMESPACE {
@@ -54,7 +54,16 @@ void quantize_activations(ActivationBlock* blocks, int64_t stride, const float* 
   for (int64_t i = 0; i < features; i += kActivationBlock) {
     const bool is_whole = i + kActivationBlock <= features;
     if (!is_whole) std::fill(std::copy(x + i, x + features, padded.begin()), padded.end(), 0);
-    quantize_block(blocks[i / kActivationBlock * stride], is_whole ? x + i : padded.data(), layout);
+    const float* features_of_block = is_whole ? x + i : padded.data();
+    ActivationBlock* block = blocks + i / kActivationBlock * layout.terms * stride;
+    quantize_block(*block, features_of_block, layout);
+    if (layout.terms == 1) continue;
+    for (int64_t j = 0; j < kActivationBlock; j += kLanes<float>) {
+      Whole().store(padded.data() + j,
+                    hn::NegMulAdd(load_wide(block->levels.data() + j), splat(block->scale),
+                                  Whole().load(features_of_block + j)));
+    }
+    quantize_block(block[stride], padded.data(), layout);
   }
 }
 
