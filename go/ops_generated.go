@@ -2015,8 +2015,8 @@ func (t *Tensor) Linear(weight *Tensor, options ...LinearOption) *Tensor {
 }
 
 // LinearInt8 is the op linear_int8. linear with an int8 weight, which is dequantized by multiplying
-// each row by its element of scale. The scale has the dtype of t. On the CPU, t is rounded as in
-// linear_blocks.
+// each row by its element of scale. The scale has the dtype of t. On the CPU, t is rounded to two
+// terms of int8.
 //
 // Options: [WithBias], [WithResidual], [WithActivation] (default ActivationNone).
 func (t *Tensor) LinearInt8(weight *Tensor, scale *Tensor, options ...LinearInt8Option) *Tensor {

@@ -1710,7 +1710,7 @@ WICK_API wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result)
 WICK_API wick_error* wick_linear(wick_tensor x, wick_tensor weight, const wick_linear_options* options, wick_tensor* result);
 
 /* `linear` with an int8 weight, which is dequantized by multiplying each row by its element of
- * `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded as in `linear_blocks`. */
+ * `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded to two terms of int8. */
 WICK_API wick_error* wick_linear_int8(wick_tensor x, wick_tensor weight, wick_tensor scale, const wick_linear_options* options, wick_tensor* result);
 
 /* The product of a matrix and a vector. */

@@ -544,7 +544,7 @@ Tensor heaviside_(const Tensor& other) const;
 /// `activation(matmul(x, weight.t()) + bias + residual)`, as one fused op.
 [[nodiscard]] Tensor linear(const Tensor& weight) const;
 [[nodiscard]] Tensor linear(const Tensor& weight, const LinearOptions& options) const;
-/// `linear` with an int8 weight, which is dequantized by multiplying each row by its element of `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded as in `linear_blocks`.
+/// `linear` with an int8 weight, which is dequantized by multiplying each row by its element of `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded to two terms of int8.
 [[nodiscard]] Tensor linear_int8(const Tensor& weight, const Tensor& scale) const;
 [[nodiscard]] Tensor linear_int8(const Tensor& weight, const Tensor& scale, const LinearOptions& options) const;
 /// The product of a matrix and a vector.

@@ -38,7 +38,7 @@ WICK_OP(linear, lower)
 Tensor linear(const Tensor& x, const Tensor& weight, const LinearOptions& options = {});
 
 /// `linear` with an int8 weight, which is dequantized by multiplying each row by its element of
-/// `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded as in `linear_blocks`.
+/// `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded to two terms of int8.
 WICK_OP(linear_int8, keep)
 Tensor linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
                    const LinearOptions& options = {});

@@ -4643,7 +4643,7 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("bmm", "The batched matrix product. Both batches must have the same size.", "op", "Tensor", k_bmm), call_bmm},
     {op_info("dot", "The inner product of two vectors.", "op", "Tensor", k_dot), call_dot},
     {op_info("linear", "`activation(matmul(x, weight.t()) + bias + residual)`, as one fused op.", "op", "Tensor", k_linear), call_linear},
-    {op_info("linear_int8", "`linear` with an int8 weight, which is dequantized by multiplying each row by its element of `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded as in `linear_blocks`.", "op", "Tensor", k_linear_int8), call_linear_int8},
+    {op_info("linear_int8", "`linear` with an int8 weight, which is dequantized by multiplying each row by its element of `scale`. The scale has the dtype of `x`. On the CPU, `x` is rounded to two terms of int8.", "op", "Tensor", k_linear_int8), call_linear_int8},
     {op_info("mv", "The product of a matrix and a vector.", "op", "Tensor", k_mv), call_mv},
     {op_info("addmm", "`beta * x + alpha * mm(a, b)`.", "op", "Tensor", k_addmm), call_addmm},
     {op_info("addmm_", "`addmm`, in place.", "in_place", "Tensor", k_addmm_), call_addmm_},
