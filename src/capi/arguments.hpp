@@ -65,6 +65,7 @@ const Enumerator* find_enumerator(const wick_value& value, std::span<const Enume
 
 template <OpEnum T>
 bool convert(const wick_value& value, T& to) {
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): only the type is used.
   static constexpr auto kEnumerators = enumerators_of(T());
   const Enumerator* found = find_enumerator(value, kEnumerators);
   if (found != nullptr) to = static_cast<T>(found->code);

@@ -71,7 +71,7 @@ TEST_F(Stored, BlocksOfFormat1GiveTheirWeights) {
   for (const std::string name :
        {"q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "q4_k", "q5_k", "q6_k", "iq4_nl"}) {
     const Tensor weight = dequantize_blocks(state.at("weight_" + name),
-                                            block_format_named(name).value_or(BlockFormat()));
+                                            block_format_named(name).value_or(BlockFormat::Q8_0));
     const Tensor factors = arange(1, weight.size(1) + 1, {.dtype = DType::Float64});
     EXPECT_THAT(matmul(weight.to(DType::Float64), factors), IsNear(state.at("sums_" + name), 1e-9))
         << name;
