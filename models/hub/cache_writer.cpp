@@ -64,7 +64,8 @@ void link_to_blob(const fs::path& blob, const std::string& path, const fs::path&
   // Windows lets few users make symbolic links, and some file systems have no links at all.
   std::error_code refused;
   create_symlink(target / "blobs" / blob.filename(), link, refused);
-  if (refused) create_hard_link(blob, link, refused);
+  // Wine reports success, but makes no link.
+  if (refused || !exists(link, refused)) create_hard_link(blob, link, refused);
   if (refused) copy_file(blob, link);
 }
 

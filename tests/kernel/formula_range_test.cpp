@@ -84,7 +84,9 @@ const std::vector<OneArgument> kOneArgument{
     AS_IN_LIBM(cosh),
     AS_IN_LIBM(tanh),
     AS_IN_LIBM(asinh),
-    AS_IN_LIBM(acosh),
+    // MinGW's acoshl cancels near 1.
+    DEFINED_AS(acosh,
+               x < 2 ? std::log1p(x - 1 + std::sqrt(x - 1) * std::sqrt(x + 1)) : std::acosh(x), 4),
     AS_IN_LIBM(atanh),
     AS_IN_LIBM(erf),
     DEFINED_AS(erfc, std::erfc(x), 6),
