@@ -95,9 +95,15 @@ void CacheWriter::create_folders() const {
 }
 
 void CacheWriter::replace(const fs::path& path, const std::string& contents) const {
+  const auto is_current = [&] {
+    return size_on_disk(path) == std::ssize(contents) && read_file(path) == contents;
+  };
   // A cache that is up to date may be read-only.
-  if (size_on_disk(path) == std::ssize(contents) && read_file(path) == contents) return;
+  if (is_current()) return;
   const auto lock = take_lock(entry_, "wick");
+  // Another download may have written it meanwhile. Windows cannot replace it while a third reads
+  // it.
+  if (is_current()) return;
   create_folders();
   create_directories(path.parent_path());
   const fs::path draft = entry_.notes() / "draft";
