@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 
 namespace wick::cli {
 
@@ -23,7 +24,7 @@ class CtrlCGuard {
   const std::atomic<bool>& pressed;
 
  private:
-  void (*previous_)(int);
+  void (*previous_)(int) = SIG_DFL;
 };
 
 }  // namespace wick::cli

@@ -15,7 +15,7 @@ struct PagedSequences {
         v(randn_like(k)),
         table(randperm(2 * (length / kPageTokens + 1)).view({2, -1}).to(Device::cpu())) {
     const Tensor pool =
-        full({table.numel(), 2, key_heads, kPageTokens, width}, kInf - kInf, {.dtype = dtype});
+        full({table.numel(), 2, key_heads, kPageTokens, width}, kNaN, {.dtype = dtype});
     pages.keys = pool.select(1, 0).view({-1, key_heads, width, kPageTokens});
     pages.values = pool.select(1, 1);
   }
@@ -60,7 +60,7 @@ TEST_F(KernelPagedAttention, MatchesUnpagedAttentionWithTheSameBitsInAnyChunks) 
     const int64_t key_heads = is_long ? 1 : pick(1, 2);
     const int64_t group = pick(1, 3);
     const int64_t width = pick_size(is_long ? 17 : 81);
-    const DType dtype = pick_from<DType>({DType::Float32, DType::Float16, DType::BFloat16});
+    const auto dtype = pick_from<DType>({DType::Float32, DType::Float16, DType::BFloat16});
     PagedAttentionOptions options;
     if (pick_flag()) options.window = pick(1, length);
     if (pick_flag()) options.softcap = 2;

@@ -145,7 +145,7 @@ TEST_F(KernelQuantized, OnlyTheTokenThatIsNotFiniteGivesNan) {
   const Tensor blocks = quantize_blocks(randn({3, 64}), BlockFormat::Q4_0);
   const Tensor x = zeros({4, 64});
   x[1][40].fill_(kInf);
-  x[2][5].fill_(kInf - kInf);
+  x[2][5].fill_(kNaN);
   x[3].fill_(1e-40);
   const Tensor y = linear_blocks(x, blocks, BlockFormat::Q4_0);
   EXPECT_THAT(isnan(y).sum(1), HasValues({0, 3, 3, 0}));

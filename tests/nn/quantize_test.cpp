@@ -99,7 +99,7 @@ TEST_F(QuantizeBlocks, AStateLoadsOnlyIntoATwinOfTheSameFormat) {
 }
 
 TEST_F(QuantizeBlocks, AWeightThatNoBlockHoldsLeavesTheModelAsItWas) {
-  for (const double bad : {kInf, 1e5, kInf - kInf}) {
+  for (const double bad : {kInf, 1e5, kNaN}) {
     nn::Sequential model = tied_model();
     model.get_parameter("3.weight").detach()[1][2].fill_(bad);
     EXPECT_FAILS(model.quantize(BlockFormat::Q8_0), Value,

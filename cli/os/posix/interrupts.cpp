@@ -24,7 +24,7 @@ void catch_interrupts() {
 
 int pending_interrupt() { return pending_signal; }
 
-CtrlCGuard::CtrlCGuard() : pressed(ctrl_c_pressed), previous_(SIG_DFL) {
+CtrlCGuard::CtrlCGuard() : pressed(ctrl_c_pressed) {
   ctrl_c_pressed = false;
   struct sigaction action{};
   struct sigaction before{};

@@ -20,7 +20,7 @@ void catch_interrupts() {
 
 int pending_interrupt() { return pending_signal; }
 
-CtrlCGuard::CtrlCGuard() : pressed(ctrl_c_pressed), previous_(SIG_DFL) {
+CtrlCGuard::CtrlCGuard() : pressed(ctrl_c_pressed) {
   ctrl_c_pressed = false;
   const auto before = std::signal(SIGINT, [](int /*signal*/) { ctrl_c_pressed = true; });
   if (before != SIG_ERR) previous_ = before;
