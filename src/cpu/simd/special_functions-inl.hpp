@@ -155,11 +155,7 @@ HWY_INLINE Lanes<T> log_gamma(Lanes<T> x) {
   const Lanes<T> stirling = mul_add(x - 0.5, logarithm - 1, mul_add(series, inverse, kOffset));
   return or_exactly(
       where(large, stirling, reduced), x > 0 && x < kInfinity<T>,
-      // Near 0, gamma is 1 / x. MinGW's lgamma overflows there for a negative subnormal.
-      [](T a, T) {
-        return std::abs(a) < T(1e-30) ? -std::log(std::abs(a)) : kernel::formulas::log_gamma(a);
-      },
-      x, x);
+      [](T a, T) { return kernel::formulas::log_gamma(a); }, x, x);
 }
 
 /// Digamma and trigamma of positive numbers have vector code. All lanes have the same order.
