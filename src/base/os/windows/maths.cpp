@@ -2,5 +2,7 @@
 // subnormal numbers, and under Wine, exp2 does at 994. Their long double forms do not.
 #include <cmath>
 
-extern "C" double lgamma(double x) { return static_cast<double>(lgammal(x)); }
+extern "C" long double lgammal_r(long double x, int* sign) __asm__("__lgammal_r");
+
+extern "C" double lgamma_r(double x, int* sign) { return static_cast<double>(lgammal_r(x, sign)); }
 extern "C" double exp2(double x) { return static_cast<double>(exp2l(x)); }
