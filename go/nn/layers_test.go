@@ -148,7 +148,12 @@ func TestABlockFormatNamesItsWeight(t *testing.T) {
 	expect.Same(t, state["1.weight_q8_0"].DType(), wick.Uint8)
 	change := expect.Must(wick.Item[float64](model.Forward(ids).Sub(before).Abs().Max()))
 	expect.Same(t, change < 0.03, true)
-	expect.Fails(t, nn.Quantize(model, wick.BlockFormat(4)), wick.ErrValue, `"4" is no block format`)
+	expect.Fails(
+		t,
+		nn.Quantize(model, wick.BlockFormat(4)),
+		wick.ErrValue,
+		`"4" is no block format`,
+	)
 }
 
 func TestAForwardHookSeesAndReplacesAnOutputInsideASequence(t *testing.T) {
