@@ -26,6 +26,9 @@ enum class DType : std::uint8_t {
   Complex128 = 10,
   Bool = 11,
   BFloat16 = 15,
+  UInt16 = 27,
+  UInt32 = 28,
+  UInt64 = 29,
 };
 
 /// Returns the size of one element in bytes.
@@ -35,7 +38,8 @@ enum class DType : std::uint8_t {
 [[nodiscard]] WICK_API std::string_view to_string(DType dtype);
 WICK_API std::ostream& operator<<(std::ostream& stream, DType dtype);
 
-/// Returns the result dtype of an op on `a` and `b`, by PyTorch's type promotion rules.
+/// Returns the result dtype of an op on `a` and `b`, by PyTorch's type promotion rules. As there,
+/// it is an error to mix uint16, uint32 or uint64 with any other dtype but a floating one.
 [[nodiscard]] WICK_API DType promote_types(DType a, DType b);
 
 [[nodiscard]] constexpr bool is_floating_point(DType dtype) {
@@ -64,7 +68,8 @@ concept HalfFloat = std::same_as<T, Float16> || std::same_as<T, BFloat16>;
 template <class T>
 concept Element =
     std::same_as<T, bool> || std::same_as<T, std::uint8_t> ||
-    (std::signed_integral<T> && sizeof(T) <= 8) || std::same_as<T, float> ||
+    (std::signed_integral<T> && sizeof(T) <= 8) ||
+    (std::unsigned_integral<T> && sizeof(T) > 1 && sizeof(T) <= 8) || std::same_as<T, float> ||
     std::same_as<T, double> || detail::HalfFloat<T> ||
     (detail::ComplexNumber<T> && !std::integral<typename T::value_type> && sizeof(T) <= 16);
 
@@ -77,6 +82,7 @@ template <Element T>
   if (std::same_as<T, wick::Float16>) return Float16;
   if (std::same_as<T, wick::BFloat16>) return BFloat16;
   if (std::floating_point<T>) return sizeof(T) == 4 ? Float32 : Float64;
+  if (std::unsigned_integral<T>) return sizeof(T) == 2 ? UInt16 : sizeof(T) == 4 ? UInt32 : UInt64;
   const DType first = detail::ComplexNumber<T> ? Complex32 : Int8;
   const auto doublings = std::countr_zero(detail::ComplexNumber<T> ? sizeof(T) / 4 : sizeof(T));
   return static_cast<DType>(static_cast<int>(first) + doublings);

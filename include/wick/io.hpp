@@ -34,9 +34,11 @@ struct LoadOptions {
 /// file is replaced atomically, and never if it is read-only or in a Hugging Face cache.
 WICK_API void save(const StateDict& tensors, const std::filesystem::path& path);
 
-/// Reads safetensors, .npy, .npz, a PyTorch checkpoint or an index of shards, whatever the file's
-/// extension. Nested tensors get dotted names, and a file's one unnamed tensor is "tensor". A
-/// checkpoint's other values go into the metadata. No code in a pickle runs.
+/// Reads safetensors, .npy, .npz, a PyTorch checkpoint, a TorchScript archive or an index of
+/// shards, whatever the file's extension. Nested tensors get dotted names, and a file's one unnamed
+/// tensor is "tensor". A pickled module gives its state dict, and float8 is widened. A checkpoint's
+/// plain values go into the metadata, and its other objects are listed in `skipped`. No code in a
+/// file runs.
 [[nodiscard]] WICK_API StateDict load(const std::filesystem::path& path,
                                       const LoadOptions& options = {});
 
@@ -59,10 +61,12 @@ struct FileCatalog {
   std::string format;
   std::vector<TensorInfo> tensors;
   std::map<std::string, std::string> metadata;
-  /// An error message for each object that `load` rejects, such as an instance of a pickled class.
+  /// An error message for each tensor that `load` rejects, such as a sparse one.
   std::vector<std::string> unsupported;
   /// The files that a shard index refers to.
   std::vector<std::filesystem::path> shards;
+  /// What `load` passes over, as in `StateDict::skipped`.
+  std::map<std::string, std::string> skipped;
 };
 
 /// Lists any file that `load` reads, including the parts that `load` would reject.

@@ -35,6 +35,9 @@ class WICK_API StateDict {
 
   /// Key-value text that is saved and loaded with the tensors.
   std::map<std::string, std::string> metadata;
+  /// What `load` passed over in the file, such as an array of strings or an instance of a class.
+  /// Each entry says what the item is, under its name. It is not saved.
+  std::map<std::string, std::string> skipped;
   /// How error messages refer to this state dict. `load` sets it to the file's path.
   std::string source = "the state dict";
 

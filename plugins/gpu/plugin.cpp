@@ -25,7 +25,8 @@ namespace {
 template <class K>
 constexpr bool kLacks =
     kernel::kIsOneOf<K, kernel::Attention, kernel::Fft, kernel::NonZero, kernel::GroupNorm,
-                     kernel::Ctc, kernel::Blocks, kernel::QuantizedGemm, kernel::PagedAttention>;
+                     kernel::Ctc, kernel::Blocks, kernel::QuantizedGemm, kernel::Requantize,
+                     kernel::IntegerProduct, kernel::Forest, kernel::PagedAttention>;
 
 using kernel::Place;
 

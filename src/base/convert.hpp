@@ -32,6 +32,8 @@ constexpr To convert(From value) {
   } else if constexpr (HalfFloat<To>) {
     return To(static_cast<float>(value));
   } else if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
+    if (std::same_as<To, std::uint64_t> && value >= From(0x1p63) && value < From(0x1p64))
+      return static_cast<To>(value);
     const bool fits = value > From(-0x1p63) && value < From(0x1p63);
     return static_cast<To>(fits ? static_cast<std::int64_t>(value)
                                 : std::numeric_limits<std::int64_t>::min());

@@ -15,24 +15,27 @@ struct Description {
   std::int64_t size = 0;
 };
 
-constexpr std::array<Description, 16> kDescriptions{{
-    {"uint8", 1},
-    {"int8", 1},
-    {"int16", 2},
-    {"int32", 4},
-    {"int64", 8},
-    {"float16", 2},
-    {"float32", 4},
-    {"float64", 8},
-    {"complex32", 4},
-    {"complex64", 8},
-    {"complex128", 16},
-    {"bool", 1},
-    {},
-    {},
-    {},
-    {"bfloat16", 2},
-}};
+constexpr auto kDescriptions = [] {
+  std::array<Description, 30> by_code{{
+      {"uint8", 1},
+      {"int8", 1},
+      {"int16", 2},
+      {"int32", 4},
+      {"int64", 8},
+      {"float16", 2},
+      {"float32", 4},
+      {"float64", 8},
+      {"complex32", 4},
+      {"complex64", 8},
+      {"complex128", 16},
+      {"bool", 1},
+  }};
+  by_code[15] = {"bfloat16", 2};
+  by_code[27] = {"uint16", 2};
+  by_code[28] = {"uint32", 4};
+  by_code[29] = {"uint64", 8};
+  return by_code;
+}();
 
 const Description& describe(DType dtype) {
   const auto code = static_cast<std::size_t>(dtype);
@@ -53,6 +56,8 @@ std::ostream& operator<<(std::ostream& stream, DType dtype) { return stream << t
 DType promote_types(DType a, DType b) {
   if (a == b) return a;
   if (category(a) < category(b)) std::swap(a, b);
+  if ((is_wide_unsigned(a) || is_wide_unsigned(b)) && !is_floating_point(a))
+    fail(ErrorKind::DType, "{} and {} have no common dtype: cast one of them first", a, b);
   if (is_complex(a) && is_floating_point(b)) b = complex_dtype(b);
   if (a == b || category(a) != category(b)) return a;
   if (element_size(a) != element_size(b)) return element_size(a) > element_size(b) ? a : b;

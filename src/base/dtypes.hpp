@@ -17,6 +17,13 @@ constexpr Category category(DType dtype) {
   return is_complex(dtype) ? Category::Complex : Category::Integer;
 }
 
+/// The dtypes that PyTorch supports only in part, and promotes only with floats.
+constexpr bool is_wide_unsigned(DType dtype) {
+  return dtype >= DType::UInt16 && dtype <= DType::UInt64;
+}
+
+constexpr bool is_unsigned(DType dtype) { return dtype == DType::UInt8 || is_wide_unsigned(dtype); }
+
 /// Floating or complex: the dtypes that can have a gradient.
 constexpr bool is_inexact(DType dtype) { return category(dtype) >= Category::Float; }
 
@@ -51,6 +58,22 @@ constexpr int significand_bits(DType dtype) {
   if (dtype == DType::BFloat16) return 8;
   if (dtype == DType::Float16) return 11;
   return dtype == DType::Float32 ? 24 : 53;
+}
+
+/// The least or the greatest value of an integer dtype, or of bool. Kernels compute with uint64 as
+/// int64, so its greatest value is given as -1, which has the same bits.
+constexpr std::int64_t integer_limit(DType dtype, bool greatest) {
+  switch (dtype) {
+    case DType::Bool: return greatest ? 1 : 0;
+    case DType::UInt8: return greatest ? UINT8_MAX : 0;
+    case DType::UInt16: return greatest ? UINT16_MAX : 0;
+    case DType::UInt32: return greatest ? UINT32_MAX : 0;
+    case DType::UInt64: return greatest ? -1 : 0;
+    case DType::Int8: return greatest ? INT8_MAX : INT8_MIN;
+    case DType::Int16: return greatest ? INT16_MAX : INT16_MIN;
+    case DType::Int32: return greatest ? INT32_MAX : INT32_MIN;
+    default: return greatest ? INT64_MAX : INT64_MIN;
+  }
 }
 
 Scalar negated(const Scalar& number);

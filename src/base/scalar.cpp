@@ -31,9 +31,10 @@ bool fits(const Scalar& number) {
     const double whole = std::trunc(number.real());
     return convert<double>(convert<T>(whole)) == whole;
   } else {
-    // PyTorch lets uint8 take -1 for 255, down to -255.
-    const bool wraps = std::unsigned_integral<T> && number.integer() < 0 && number.integer() > -256;
-    return wraps || value_as<T>(number) == number.integer();
+    // PyTorch lets uint8 take -1 for 255, down to -255, and the other unsigned dtypes likewise.
+    const bool wraps = std::unsigned_integral<T> && number.integer() < 0;
+    const Scalar size = wraps ? negated(number) : number;
+    return convert<std::int64_t>(value_as<T>(size)) == size.integer();
   }
 }
 

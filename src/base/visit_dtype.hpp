@@ -24,6 +24,9 @@ decltype(auto) visit_dtype(DType dtype, const Visitor& visitor) {
     case DType::Complex128: return visitor(std::complex<double>{});
     case DType::Bool: return visitor(bool{});
     case DType::BFloat16: return visitor(BFloat16{});
+    case DType::UInt16: return visitor(std::uint16_t{});
+    case DType::UInt32: return visitor(std::uint32_t{});
+    case DType::UInt64: return visitor(std::uint64_t{});
   }
   fail(ErrorKind::DType, "{} is not the code of a dtype", static_cast<int>(dtype));
 }

@@ -23,8 +23,8 @@ template <class K>
 constexpr bool kTakesAnyDType =
     kIsOneOf<K, kernel::Map, kernel::Copy, kernel::Range, kernel::Random, kernel::Reduce,
              kernel::Gather, kernel::Sort, kernel::Search, kernel::NonZero, kernel::Require,
-             kernel::Blocks, kernel::QuantizedGemm, kernel::PagedAttention, kernel::Fft,
-             kernel::Step>;
+             kernel::Blocks, kernel::QuantizedGemm, kernel::Requantize, kernel::IntegerProduct,
+             kernel::Forest, kernel::PagedAttention, kernel::Fft, kernel::Step>;
 
 /// Kernels whose outputs must be converted on the way in too, because they update them or may leave
 /// them unwritten.

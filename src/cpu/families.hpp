@@ -24,6 +24,9 @@ void run(const kernel::Require& require, const Operands& operands);
 // These take the dtypes that their descriptors name.
 void run(const kernel::Blocks& blocks, const Operands& operands);
 void run(const kernel::QuantizedGemm& gemm, const Operands& operands);
+void run(const kernel::Requantize& requantize, const Operands& operands);
+void run(const kernel::IntegerProduct& product, const Operands& operands);
+void run(const kernel::Forest& forest, const Operands& operands);
 void run(const kernel::PagedAttention& attention, const Operands& operands);
 
 // This takes float32 and float64, and their complex types.

@@ -37,6 +37,12 @@ bool is_defined(const Kernel& kernel, DType dtype) {
           return is_floating_point(dtype) || (dtype != DType::Bool && !given.activation);
         } else if constexpr (kIsOneOf<K, QuantizedGemm, PagedAttention>) {
           return dtype == DType::Float32;
+        } else if constexpr (std::same_as<K, Requantize>) {
+          return dtype == DType::Float32 || dtype == DType::UInt8 || dtype == DType::Int8;
+        } else if constexpr (std::same_as<K, IntegerProduct>) {
+          return dtype == DType::UInt8 || dtype == DType::Int8;
+        } else if constexpr (std::same_as<K, Forest>) {
+          return dtype == DType::Float32 || dtype == DType::Float64;
         } else if constexpr (std::same_as<K, Fft>) {
           return is_inexact(dtype) && accumulator_dtype(dtype) == dtype;
         } else {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <variant>
 
@@ -186,6 +187,46 @@ struct Conv {
   bool scaled = false;
 };
 
+/// Affine quantization: the integer q stands for scale * (q - zero_point).
+struct Grid {
+  float scale = 1;
+  std::int32_t zero_point = 0;
+};
+
+/// y <- x, addend?, which are dense and have the same strides. Each is float32, or uint8 or int8 on
+/// its grid. y is their sum, clamped and then rounded to its grid, with ties to even.
+struct Requantize {
+  Grid y = {};
+  Grid x = {};
+  Grid addend = {};
+  float lowest = -std::numeric_limits<float>::infinity();
+  float highest = std::numeric_limits<float>::infinity();
+};
+
+/// y <- a, b, b_zero_points[N]?, bias[N]?, residual?, b_scales[N]?: the exact sums of products of
+/// uint8 or int8, less their zero points, of which b's are int32. The shapes and layouts are those
+/// of `Gemm` or, with `windows`, of a forward `Conv`. An int32 bias is added to the sums, which an
+/// int32 y then holds. Otherwise they are multiplied by the scales of a and b, and a float32 bias
+/// is added. A float32 y has an epilogue, and an 8-bit one is rounded to `y`.
+struct IntegerProduct {
+  Grid a = {};
+  Grid y = {};
+  std::optional<std::array<Window, 2>> windows = {};
+  int64_t groups = 1;
+  Epilogue activation = {};
+  /// The last step for an 8-bit y, whose addend is the residual.
+  std::optional<Requantize> then = {};
+  /// As for `Gemm`.
+  bool b_is_weight = false;
+};
+
+/// scores[rows, targets] <- x[rows, features], and an ensemble of decision trees in the operands
+/// that kernel/forest.hpp describes. Each row's scores combine the leaves that it reaches.
+struct Forest {
+  enum class Kind : std::uint8_t { Sum, Min, Max };
+  Kind kind;
+};
+
 /// Over dense channels-last images. Forward: y, positions? <- x. Backward: dx <- dy, positions?.
 /// Max pooling's positions are h * W + w, in integers as wide as the accumulator type.
 struct Pool {
@@ -357,11 +398,11 @@ struct Step {
 /// sets the bool `overflowed` if any is not finite.
 struct Unscale {};
 
-using Kernel =
-    std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search, NonZero,
-                 SparseProduct, Require, Gemm, Blocks, QuantizedGemm, Conv, Pool, BatchNorm,
-                 BatchNormGrad, LayerNorm, LayerNormGrad, GroupNorm, Softmax, CrossEntropy, Ctc,
-                 Attention, PagedAttention, Fft, LstmGates, Step, Unscale>;
+using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search,
+                            NonZero, SparseProduct, Require, Gemm, Blocks, QuantizedGemm, Conv,
+                            Requantize, IntegerProduct, Forest, Pool, BatchNorm, BatchNormGrad,
+                            LayerNorm, LayerNormGrad, GroupNorm, Softmax, CrossEntropy, Ctc,
+                            Attention, PagedAttention, Fft, LstmGates, Step, Unscale>;
 
 template <class T, class... Options>
 constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);

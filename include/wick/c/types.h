@@ -70,7 +70,10 @@ enum {
   WICK_COMPLEX64 = 9,
   WICK_COMPLEX128 = 10,
   WICK_BOOL = 11,
-  WICK_BFLOAT16 = 15
+  WICK_BFLOAT16 = 15,
+  WICK_UINT16 = 27,
+  WICK_UINT32 = 28,
+  WICK_UINT64 = 29
 };
 
 WICK_API wick_error* wick_element_size(wick_dtype dtype, int64_t* bytes);

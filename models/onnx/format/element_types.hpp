@@ -15,7 +15,7 @@ inline std::optional<DType> dtype_from(std::int64_t code) {
                                                           Float32,
                                                           UInt8,
                                                           Int8,
-                                                          {},
+                                                          UInt16,
                                                           Int16,
                                                           Int32,
                                                           Int64,
@@ -23,8 +23,8 @@ inline std::optional<DType> dtype_from(std::int64_t code) {
                                                           Bool,
                                                           DType::Float16,
                                                           Float64,
-                                                          {},
-                                                          {},
+                                                          UInt32,
+                                                          UInt64,
                                                           Complex64,
                                                           Complex128,
                                                           DType::BFloat16}};
@@ -34,10 +34,7 @@ inline std::optional<DType> dtype_from(std::int64_t code) {
 /// What an error calls such a code.
 inline std::string unsupported_dtype(std::int64_t code) {
   const auto named = [](const char* name) { return std::string("the dtype ") + name; };
-  if (code == 4) return named("uint16");
   if (code == 8) return named("string");
-  if (code == 12) return named("uint32");
-  if (code == 13) return named("uint64");
   if (code >= 17 && code <= 26) return "dtypes of 8-bit floats or of fewer bits";
   return named("number ") + std::to_string(code);
 }

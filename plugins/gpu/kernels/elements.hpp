@@ -157,6 +157,9 @@ class BasicMemory {
         case DType::Int16: return access(as<std::int16_t>());
         case DType::Int32: return access(as<std::int32_t>());
         case DType::Int64: return access(as<int64_t>());
+        case DType::UInt16: return access(as<std::uint16_t>());
+        case DType::UInt32: return access(as<std::uint32_t>());
+        case DType::UInt64: return access(as<std::uint64_t>());
         case DType::Float64: return access(as<double>());
         case DType::Complex32: return access(as<Complex32>());
         case DType::Complex64: return access(as<Complex<float>>());
