@@ -57,6 +57,7 @@ CORE_FOR_MODELS = {
     "base/text.hpp",
     "base/thread_state.hpp",
     "io/filling.hpp",
+    "io/float8.hpp",
     "io/gguf/file.hpp",
     "io/lazy_tensor.hpp",
     "io/source.hpp",
