@@ -25,7 +25,7 @@ NONE, BOOL, INT, FLOAT, COMPLEX, TENSOR, _, DTYPE, DEVICE, LIST, _, TENSORS = ra
 SLICE, NEW_AXIS, ELLIPSIS, TEXT = range(12, 16)
 _NAMES = "uint8 int8 int16 int32 int64 half float double chalf cfloat cdouble bool"
 DTYPES = {getattr(torch, name): code for code, name in enumerate(_NAMES.split())}
-DTYPES[torch.bfloat16] = 15
+DTYPES |= {torch.bfloat16: 15, torch.uint16: 27, torch.uint32: 28, torch.uint64: 29}
 
 
 class WickError(Exception):

@@ -26,12 +26,15 @@ const (
 	Complex128 DType = 10
 	Bool       DType = 11
 	BFloat16   DType = 15
+	Uint16     DType = 27
+	Uint32     DType = 28
+	Uint64     DType = 29
 )
 
 // Element is a Go type with the same memory layout as one of the dtypes. An int maps to int64.
 type Element interface {
-	bool | uint8 | int8 | int16 | int32 | int64 | int | float32 | float64 | complex64 | complex128 |
-		Half | BHalf | ComplexHalf
+	bool | uint8 | uint16 | uint32 | uint64 | int8 | int16 | int32 | int64 | int |
+		float32 | float64 | complex64 | complex128 | Half | BHalf | ComplexHalf
 }
 
 var dtypes = [...]struct {
@@ -51,6 +54,9 @@ var dtypes = [...]struct {
 	Complex128: {"complex128", reflect.TypeFor[complex128]()},
 	Bool:       {"bool", reflect.TypeFor[bool]()},
 	BFloat16:   {"bfloat16", reflect.TypeFor[BHalf]()},
+	Uint16:     {"uint16", reflect.TypeFor[uint16]()},
+	Uint32:     {"uint32", reflect.TypeFor[uint32]()},
+	Uint64:     {"uint64", reflect.TypeFor[uint64]()},
 }
 
 // DTypes returns all the dtypes, in the order of their codes.

@@ -11,7 +11,7 @@ import (
 )
 
 func TestEveryDTypeGoesThereAndBack(t *testing.T) {
-	expect.Same(t, len(wick.DTypes()), 13)
+	expect.Same(t, len(wick.DTypes()), 16)
 	for _, dtype := range wick.DTypes() {
 		x := wick.Eye(2, 3, wick.WithDType(dtype)).T()
 		nested := expect.Must(x.Nested())
@@ -25,7 +25,7 @@ func TestEveryDTypeGoesThereAndBack(t *testing.T) {
 	}
 	expect.Same(t, wick.Convert[wick.Half](1.5), wick.Half{Bits: 0x3e00})
 	expect.Same(t, wick.BHalf{Bits: 0xc000}.String(), "-2")
-	expect.Same(t, wick.IsScalarKind(reflect.Uint16), false)
+	expect.Same(t, wick.IsScalarKind(reflect.Uintptr), false)
 	expect.Fails(t, expect.Err(wick.DTypeFromCode(12)), wick.ErrDType, "12 is not")
 }
 

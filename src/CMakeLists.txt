@@ -4,6 +4,7 @@ set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WI
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
 # Plain loops that the compiler should vectorise.
 set_source_files_properties(cpu/copy.cpp cpu/gemm/packed_bfloat16.cpp cpu/nonzero.cpp cpu/reduce.cpp
+  cpu/quantized/integer_operands.cpp cpu/quantized/integer_product.cpp
   cpu/scan.cpp cpu/scatter.cpp cpu/simd/conversions.cpp cpu/simd/direct_maps.cpp cpu/sort.cpp
   cpu/working_type.cpp kernel/block_types.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 file(GLOB for_each_target cpu/simd/*.cpp)

@@ -63,9 +63,11 @@ CORE_FOR_MODELS = {
     "io/source.hpp",
     "nn/lora_plan.hpp",
     "nn/tensor_versions.hpp",
+    "ops/affine.hpp",
     "ops/fft.hpp",
     "ops/folded_norm.hpp",
     "ops/paged_attention.hpp",
+    "ops/wide_blocks.hpp",
 }
 INCLUDE = re.compile(r'^#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 SYSTEM_HEADER = re.compile(r"sys/|(unistd|fcntl|pthread|sched|dlfcn|link|windows)\.h")

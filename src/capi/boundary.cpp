@@ -80,8 +80,7 @@ WICK_FOR_MODELS const char* new_text(std::string_view text) {
 }
 
 DType dtype_from(wick_dtype code) {
-  if (code < 0 || (code > WICK_BOOL && code != WICK_BFLOAT16))
-    fail(ErrorKind::DType, "{} is not the code of a dtype", code);
+  if (!is_dtype_code(code)) fail(ErrorKind::DType, "{} is not the code of a dtype", code);
   return static_cast<DType>(code);
 }
 

@@ -100,6 +100,11 @@ void fill_known(Struct& out, Struct& values) {
 void* new_buffer(std::size_t bytes);
 const char* new_text(std::string_view text);
 
+constexpr bool is_dtype_code(wick_dtype code) {
+  return (code >= 0 && code <= WICK_BOOL) || code == WICK_BFLOAT16 ||
+         (code >= WICK_UINT16 && code <= WICK_UINT64);
+}
+
 DType dtype_from(wick_dtype code);
 Device device_from(wick_device code);
 

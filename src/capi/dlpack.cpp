@@ -14,7 +14,7 @@ namespace {
 using dlpack::TypeCode;
 
 TypeCode type_code(DType dtype) {
-  if (dtype == DType::UInt8) return TypeCode::UInt;
+  if (is_unsigned(dtype)) return TypeCode::UInt;
   if (dtype == DType::BFloat16) return TypeCode::BFloat;
   constexpr std::array kByCategory{TypeCode::Bool, TypeCode::Int, TypeCode::Float,
                                    TypeCode::Complex};
@@ -22,7 +22,8 @@ TypeCode type_code(DType dtype) {
 }
 
 DType dtype_in(const dlpack::Array& array) {
-  for (int code = 0; code <= WICK_BFLOAT16; code = code == WICK_BOOL ? WICK_BFLOAT16 : code + 1) {
+  for (int code = 0; code <= WICK_UINT64; ++code) {
+    if (!is_dtype_code(code)) continue;
     const DType dtype = dtype_from(code);
     if (type_code(dtype) == array.code && 8 * element_size(dtype) == array.bits && array.lanes == 1)
       return dtype;

@@ -71,7 +71,9 @@ void run(const kernel::Copy& copy, const Operands& operands) {
 
   if (x.dtype != y.dtype) {
     const Tiling tiling(plan, transposed ? 32 : kBlockElements, kBlockElements);
-    visit_working_type(x.dtype, [&]<class T>(T) {
+    // As an int64, a large uint64 would be negative.
+    const bool via_double = x.dtype == DType::UInt64 && is_inexact(y.dtype);
+    visit_working_type(via_double ? DType::Float64 : x.dtype, [&]<class T>(T) {
       tiling.for_each([&](const Tiling::Tile& tile) {
         BlockBuffer<T> buffer;
         converter<T>(x.dtype).load(buffer.data(), tiling.block(tile, 1, x));

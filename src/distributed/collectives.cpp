@@ -50,7 +50,8 @@ struct Reduction {
     if (static_cast<std::size_t>(op) >= kOpNames.size())
       fail(ErrorKind::Value, "{} is not the code of a reduction", static_cast<int>(op));
     const bool adds = op == ReduceOp::Sum || op == ReduceOp::Avg;
-    if ((op == ReduceOp::Avg && !is_inexact(given)) || (!adds && is_complex(given)))
+    if ((op == ReduceOp::Avg && !is_inexact(given)) || (!adds && is_complex(given)) ||
+        (given == DType::UInt64 && !adds && op != ReduceOp::Product))
       fail(ErrorKind::DType, "there is no {} of {}", name(), given);
     if (op == ReduceOp::Product) how = Combination::Product;
     if (op == ReduceOp::Min) how = Combination::Min;
@@ -59,6 +60,8 @@ struct Reduction {
       wire_dtype = accumulator_dtype(given);
     } else if (element_size(given) < 4) {
       wire_dtype = DType::Int32;
+    } else if (is_unsigned(given)) {
+      wire_dtype = DType::Int64;
     }
   }
 

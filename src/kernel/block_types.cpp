@@ -227,6 +227,32 @@ constexpr BlockType coded_as(BlockType type) {
   return type;
 }
 
+template <int Bits, bool Affine>
+void dequantize_wide_block(float* weights, const Byte* block) {
+  std::array<float, 2> floats{};
+  const std::size_t float_bytes = Affine ? 8 : 4;
+  std::memcpy(floats.data(), block, float_bytes);
+  const Byte* levels = block + float_bytes;
+  for (int i = 0; i < 32; ++i) {
+    const int level = Bits == 8 ? static_cast<std::int8_t>(levels[i])
+                                : (levels[i % 16] >> (i / 16 * 4) & 15) - (Affine ? 0 : 8);
+    weights[i] = floats[0] * static_cast<float>(level) + floats[1];
+  }
+}
+
+template <int Bits, bool Affine>
+constexpr BlockType wide_block(int terms) {
+  return {.code = wide_block_code(Bits, Affine, terms),
+          .name = "wide blocks",
+          .bytes = 4 * (Bits + (Affine ? 2 : 1)),
+          .scales = 0,
+          .dequantize = dequantize_wide_block<Bits, Affine>};
+}
+
+constexpr std::array kWideBlockTypes{wide_block<4, false>(1), wide_block<4, false>(2),
+                                     wide_block<4, true>(1),  wide_block<4, true>(2),
+                                     wide_block<8, true>(1),  wide_block<8, true>(2)};
+
 constexpr std::array kBlockTypes{
     coded_as<SmallBlock<4, false>>({.code = 2, .name = "q4_0", .bytes = 18}),
     coded_as<SmallBlock<4, true>>({.code = 3, .name = "q4_1", .bytes = 20, .scales = 2}),
@@ -248,7 +274,7 @@ constexpr std::array kBlockTypes{
 std::span<const BlockType> block_types() { return kBlockTypes; }
 
 const BlockType& block_type(std::uint8_t code) {
-  for (const BlockType& type : kBlockTypes) {
+  for (const BlockType& type : code < kFirstWideBlockCode ? block_types() : kWideBlockTypes) {
     if (type.code == code) return type;
   }
   fail(ErrorKind::Value, "no block format has the number {}", int{code});

@@ -38,7 +38,18 @@ struct BlockType {
   void (*dequantize)(float* weights, const std::uint8_t* block) = nullptr;
 };
 
+/// The formats that users can name and store.
 std::span<const BlockType> block_types();
+
+constexpr int kFirstWideBlockCode = 128;
+
+/// The code of a wide block, which exists only in memory. It holds other engines' weights without
+/// rounding their scales: a float32 scale, a float32 minimum if it is `affine`, and 32 levels, as
+/// Q4_0 or Q8_0 has them. Blocks of 8 bits are always affine. `terms` is the number of int8 terms
+/// to which a product rounds each activation.
+constexpr std::uint8_t wide_block_code(int bits, bool affine, int terms) {
+  return kFirstWideBlockCode + bits + (affine ? 2 : 0) + terms - 1;
+}
 
 /// It is an error if no format has the code.
 const BlockType& block_type(std::uint8_t code);

@@ -1,6 +1,7 @@
 // Which dtypes each kernel is defined for. A formula's dtypes follow from its C++ constraints.
 #include "kernel/domain.hpp"
 
+#include <algorithm>
 #include <complex>
 
 #include "base/dtypes.hpp"
@@ -19,18 +20,30 @@ constexpr std::array kDomain{
 constexpr std::array kDomains{WICK_FORMULAS(WICK_DOMAIN)};
 #undef WICK_DOMAIN
 
+/// Kernels compute with uint64 as int64, so they take it only where the sign makes no difference.
+bool ignores_sign(Formula formula) {
+  using enum Formula;
+  constexpr std::array kFormulas{Neg,    Conj,     Floor,  Ceil,      Round,     Trunc,  IsNan,
+                                 IsInf,  IsFinite, Add,    AddScaled, Sub,       Mul,    Where,
+                                 Eq,     Ne,       And,    Or,        Xor,       Square, Cube,
+                                 BitAnd, BitOr,    BitXor, ShiftLeft, AddProduct};
+  return std::ranges::count(kFormulas, formula) > 0;
+}
+
 }  // namespace
 
 bool is_defined(const Kernel& kernel, DType dtype) {
   return std::visit(
       [&]<class K>(const K& given) {
         if constexpr (std::same_as<K, Map>) {
+          if (dtype == DType::UInt64 && !ignores_sign(given.formula)) return false;
           return kDomains[static_cast<int>(given.formula)][static_cast<int>(category(dtype))];
         } else if constexpr (std::same_as<K, Reduce>) {
           if (given.term || given.kind == Reduce::Kind::Product) return is_floating_point(dtype);
           return given.kind == Reduce::Kind::Sum || !is_complex(dtype);
         } else if constexpr (kIsOneOf<K, Scatter, Scan>) {
-          return (given.kind != K::Kind::Max && given.kind != K::Kind::Min) || !is_complex(dtype);
+          return (given.kind != K::Kind::Max && given.kind != K::Kind::Min) ||
+                 (!is_complex(dtype) && dtype != DType::UInt64);
         } else if constexpr (kIsOneOf<K, Sort, Search>) {
           return !is_complex(dtype);
         } else if constexpr (std::same_as<K, Gemm>) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/unsigned.hpp"
+
 namespace wick {
 
 void check_destination(const Tensor& out, const Shape& shape, DType dtype) {
@@ -33,6 +35,10 @@ Tensor before_overwrite(const Tensor& x, Tensors others) {
 }
 
 Tensor map(const Tensor& out, Formula formula, DType dtype, DType result, Tensors inputs) {
+  if (dtype == DType::UInt64) [[unlikely]] {
+    if (const Tensor y = composed_for_uint64(formula, inputs); y.defined())
+      return out.defined() ? overwrite(out, y) : y;
+  }
   const Tensor& first = *inputs.begin();
   const kernel::Map kernel{formula, dtype};
   // Usually the result is laid out like the first input, and needs no shape of its own worked out.

@@ -65,10 +65,12 @@ Cells format_elements(const Tensor& x) {
   if (is_floating_point(x.dtype())) return format_floats(x.to_vector<double>(), true);
   Cells cells;
   std::size_t width = 0;
-  for (const int64_t value : x.to_vector<int64_t>()) {
+  for (const int64_t value : to(x, DType::Int64).to_vector<int64_t>()) {
     const char* truth = value != 0 ? "True" : "False";
-    width = std::max(
-        width, cells.emplace_back(x.dtype() == DType::Bool ? truth : std::to_string(value)).size());
+    const std::string digits = is_unsigned(x.dtype())
+                                   ? std::to_string(static_cast<std::uint64_t>(value))
+                                   : std::to_string(value);
+    width = std::max(width, cells.emplace_back(x.dtype() == DType::Bool ? truth : digits).size());
   }
   for (std::string& cell : cells) cell = text("{:>{}}", cell, width);
   return cells;

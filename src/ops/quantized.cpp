@@ -13,7 +13,12 @@ namespace {
 
 using BlocksPass = kernel::Blocks::Pass;
 
-std::uint8_t code_of(BlockFormat format) { return static_cast<std::uint8_t>(format); }
+const kernel::BlockType& type_of(BlockFormat format) {
+  const auto code = static_cast<std::uint8_t>(format);
+  if (code >= kernel::kFirstWideBlockCode)
+    fail(ErrorKind::Value, "no block format has the number {}", int{code});
+  return kernel::block_type(code);
+}
 
 void check_holds_blocks(Device device) {
   if (!device.is_cpu())
@@ -21,8 +26,7 @@ void check_holds_blocks(Device device) {
 }
 
 /// Checks a matrix of blocks, and returns the shape of the weight that it stands for.
-Shape shape_of_blocks(const Tensor& blocks, BlockFormat format) {
-  const BlockInfo info = block_info(format);
+Shape shape_of_blocks(const Tensor& blocks, const kernel::BlockType& info) {
   check_dtype(blocks, DType::UInt8, "the blocks");
   check_holds_blocks(blocks.device());
   if (blocks.dim() != 2 || blocks.size(1) % info.bytes != 0) {
@@ -42,25 +46,32 @@ Tensor piece_of(const Tensor& x, int64_t dim, int64_t first, int64_t rows) {
 }
 
 Tensor rearranged(const Tensor& blocks, BlockFormat format, BlocksPass pass) {
-  shape_of_blocks(blocks, format);
+  shape_of_blocks(blocks, type_of(format));
   Tensor y = allocate(blocks.shape(), DType::UInt8, blocks.device());
-  launch(kernel::Blocks{pass, code_of(format)}, {y}, {contiguous(blocks)});
+  launch(kernel::Blocks{pass, type_of(format).code}, {y}, {contiguous(blocks)});
+  return y;
+}
+
+Tensor floats_of_blocks(const Tensor& blocks, const kernel::BlockType& type) {
+  Tensor y = allocate(shape_of_blocks(blocks, type), DType::Float32, blocks.device());
+  launch(kernel::Blocks{BlocksPass::Dequantize, type.code}, {y}, {contiguous(blocks)});
   return y;
 }
 
 /// A matrix of blocks, or without a format, one of int8 with a scale for each row.
 struct QuantizedMatrix {
   [[nodiscard]] Tensor dequantized(DType dtype) const {
-    return format ? to(dequantize_blocks(values, *format), dtype) : values * unsqueeze(scale, 1);
+    return format != nullptr ? to(floats_of_blocks(values, *format), dtype)
+                             : values * unsqueeze(scale, 1);
   }
   [[nodiscard]] QuantizedMatrix piece(int64_t first, int64_t rows) const {
-    return {piece_of(values, 0, first, rows), format ? scale : piece_of(scale, 0, first, rows),
-            format};
+    return {piece_of(values, 0, first, rows),
+            format != nullptr ? scale : piece_of(scale, 0, first, rows), format};
   }
 
   Tensor values;
   Tensor scale;
-  std::optional<BlockFormat> format;
+  const kernel::BlockType* format;
 };
 
 Tensor linear_in_floats(const Tensor& x, const QuantizedMatrix& weight,
@@ -75,7 +86,7 @@ Tensor unrecorded_product(const Tensor& x, const QuantizedMatrix& weight,
   if (!x.device().is_cpu() || x.dtype() == DType::Float64)
     return linear_in_floats(x, weight, options);
   kernel::QuantizedGemm gemm{{}, epilogue_of(options.activation)};
-  if (weight.format) gemm.format = code_of(*weight.format);
+  if (weight.format != nullptr) gemm.format = weight.format->code;
   const auto floats = [](const Tensor& each) {
     return each.defined() ? packed(widened(each)) : each;
   };
@@ -127,7 +138,7 @@ Tensor quantized_linear(const Tensor& x, const QuantizedMatrix& weight,
 }  // namespace
 
 BlockInfo block_info(BlockFormat format) {
-  const kernel::BlockType& type = kernel::block_type(code_of(format));
+  const kernel::BlockType& type = type_of(format);
   return {type.name, type.weights, type.bytes};
 }
 
@@ -173,7 +184,7 @@ Tensor quantize_blocks(const Tensor& weight, BlockFormat format) {
                            DType::UInt8, weight.device());
   const int64_t rows = panel_rows_per_piece(weight.size(1));
   for (int64_t first = 0; first < weight.size(0); first += rows) {
-    launch(kernel::Blocks{BlocksPass::Quantize, code_of(format)},
+    launch(kernel::Blocks{BlocksPass::Quantize, type_of(format).code},
            {piece_of(blocks, 0, first, rows)},
            {contiguous(to(piece_of(weight, 0, first, rows), DType::Float32))});
   }
@@ -182,9 +193,7 @@ Tensor quantize_blocks(const Tensor& weight, BlockFormat format) {
 
 Tensor dequantize_blocks(const Tensor& blocks, BlockFormat format) {
   const Op op("dequantize_blocks");
-  Tensor y = allocate(shape_of_blocks(blocks, format), DType::Float32, blocks.device());
-  launch(kernel::Blocks{BlocksPass::Dequantize, code_of(format)}, {y}, {contiguous(blocks)});
-  return y;
+  return floats_of_blocks(blocks, type_of(format));
 }
 
 Tensor interleave_blocks(const Tensor& rows, BlockFormat format) {
@@ -199,9 +208,9 @@ Tensor deinterleave_blocks(const Tensor& blocks, BlockFormat format) {
 
 Tensor embedding_blocks(const Tensor& indices, const Tensor& blocks, BlockFormat format) {
   const Op op("embedding_blocks");
-  const int64_t width = shape_of_blocks(blocks, format)[1];
+  const int64_t width = shape_of_blocks(blocks, type_of(format))[1];
   Tensor y = allocate(with_sizes(indices.shape(), {width}), DType::Float32, blocks.device());
-  launch(kernel::Blocks{BlocksPass::Dequantize, code_of(format)}, {as_rows(y)},
+  launch(kernel::Blocks{BlocksPass::Dequantize, type_of(format).code}, {as_rows(y)},
          {contiguous(blocks), contiguous(as_index(indices))});
   return y;
 }
@@ -209,6 +218,11 @@ Tensor embedding_blocks(const Tensor& indices, const Tensor& blocks, BlockFormat
 Tensor linear_blocks(const Tensor& x, const Tensor& blocks, BlockFormat format,
                      const LinearOptions& options) {
   const Op op("linear_blocks");
+  return linear_on_blocks(x, blocks, type_of(format), options);
+}
+
+Tensor linear_on_blocks(const Tensor& x, const Tensor& blocks, const kernel::BlockType& format,
+                        const LinearOptions& options) {
   check_floating(x, "the input");
   // Under autocast, the input may be narrower than the layer's other operands.
   const auto like_input = [&](const OptionalTensor& each) {
@@ -217,7 +231,7 @@ Tensor linear_blocks(const Tensor& x, const Tensor& blocks, BlockFormat format,
   const LinearOptions cast{like_input(options.bias), like_input(options.residual),
                            options.activation};
   check_linear(x, shape_of_blocks(blocks, format), x.dtype(), cast);
-  return quantized_linear(x, {blocks, kNoTensor, format}, cast);
+  return quantized_linear(x, {blocks, kNoTensor, &format}, cast);
 }
 
 Tensor linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
@@ -229,7 +243,7 @@ Tensor linear_int8(const Tensor& x, const Tensor& weight, const Tensor& scale,
   check_floating(scale, "the scale");
   check_shape(scale, {weight.size(0)}, "the scale");
   check_linear(x, weight.shape(), scale.dtype(), options);
-  return quantized_linear(x, {weight, scale, std::nullopt}, options);
+  return quantized_linear(x, {weight, scale, nullptr}, options);
 }
 
 }  // namespace wick

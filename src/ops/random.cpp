@@ -37,8 +37,8 @@ void check_holds_integers(DType dtype, int64_t low, int64_t last) {
   if (is_floating_point(dtype)) {
     const int64_t exact = int64_t{1} << significand_bits(dtype);
     holds = low >= -exact && last <= exact;
-  } else if (dtype == DType::Bool || dtype == DType::UInt8) {
-    holds = low >= 0 && last <= (dtype == DType::Bool ? 1 : 255);
+  } else if (dtype == DType::Bool || is_unsigned(dtype)) {
+    holds = low >= 0 && (dtype == DType::UInt64 || last <= integer_limit(dtype, true));
   }
   if (!holds) fail(ErrorKind::Value, "{} cannot hold each integer from {} to {}", dtype, low, last);
   check_fits(low, dtype);

@@ -5,6 +5,7 @@
 
 #include "ops/elementwise.hpp"
 #include "ops/positions.hpp"
+#include "ops/unsigned.hpp"
 
 namespace wick {
 namespace {
@@ -123,6 +124,8 @@ void check_not_empty(const Axes& axes) {
 }
 
 Tensor extreme(Kind kind, const Tensor& x, const Ints& dim, bool keepdim) {
+  if (x.dtype() == DType::UInt64)
+    return from_order_keys(extreme(kind, order_keys(x), dim, keepdim), x.dtype());
   const Axes axes(x, dim);
   check_not_empty(axes);
   Tensor y = axes.finish(reduce(kind, x, axes, x.dtype()), keepdim);
@@ -135,6 +138,10 @@ Tensor extreme(Kind kind, const Tensor& x, const Ints& dim, bool keepdim) {
 ValuesIndices extreme_along(Kind kind, const Tensor& x, int64_t dim, bool keepdim,
                             bool with_values) {
   dim = wrap_dim(dim, x.dim());
+  if (x.dtype() == DType::UInt64) {
+    const auto [keys, indices] = extreme_along(kind, order_keys(x), dim, keepdim, true);
+    return {from_order_keys(keys, x.dtype()), indices};
+  }
   if (x.dim() == 0) return extreme_along(kind, unsqueeze(x, 0), 0, false, with_values);
   const Axes axes(x, dim);
   check_not_empty(axes);

@@ -45,6 +45,9 @@ Tensor scattered(ScatterKind kind, const Tensor& out, const Tensor& x, int64_t d
   const auto apart = [&](const Tensor& input) {
     return y.is_alias_of(input) || may_interfere(y, input) ? clone(detach(input)) : input;
   };
+  // `launch` would check the index's dtype.
+  if (y.dtype() == DType::UInt64 && !device_runs(kernel::Scatter{kind, dim}, y))
+    fail(ErrorKind::DType, "this reduction is not supported for uint64");
   launch(kernel::Scatter{kind, dim}, {at_least_1d(detach(y))}, {apart(index), apart(terms)});
   return y;
 }
@@ -134,10 +137,7 @@ Scalar identity_element(ScatterReduction reduce, DType dtype) {
     return reduce == ScatterReduction::Prod ? 1 : 0;
   const bool lowest = reduce == ScatterReduction::Amax;
   if (is_inexact(dtype)) return (lowest ? -1 : 1) * std::numeric_limits<double>::infinity();
-  if (dtype == DType::Bool) return !lowest;
-  if (dtype == DType::UInt8) return lowest ? 0 : 255;
-  const int64_t most = std::numeric_limits<int64_t>::max() >> (64 - 8 * element_size(dtype));
-  return lowest ? -most - 1 : most;
+  return integer_limit(dtype, !lowest);
 }
 
 /// The arguments of a scatter that puts the slices of `source` at `index` along `dim`.

@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "ops/positions.hpp"
+#include "ops/unsigned.hpp"
 
 namespace wick {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 Tensor working_rows(const Tensor& x) {
   const Tensor y = at_least_1d(detach(x));
   const int64_t rows = leading(y, 1).numel();
-  return view(contiguous(widened(y)), {rows, y.size(-1)});
+  return view(contiguous(widened(order_keys(y))), {rows, y.size(-1)});
 }
 
 int64_t length_along(const Tensor& x, int64_t dim) {
@@ -35,10 +36,10 @@ Tensor search(const Tensor& sorted, const Operand& given, bool right, bool out_i
                           ? promote_types(sorted.dtype(), given.tensor()->dtype())
                           : result_type({sorted, given});
   // A number beyond the range of a narrow integer dtype still has an insertion point.
-  const Tensor values =
-      given.tensor() != nullptr
-          ? to(*given.tensor(), dtype)
-          : full({}, given.scalar(), {is_inexact(dtype) ? dtype : DType::Int64, sorted.device()});
+  const DType wide = is_inexact(dtype) || dtype == DType::UInt64 ? dtype : DType::Int64;
+  const Tensor values = given.tensor() != nullptr
+                            ? to(*given.tensor(), dtype)
+                            : full({}, given.scalar(), {wide, sorted.device()});
   if (sorted.dim() > 1 && (values.dim() == 0 || leading(sorted, 1) != leading(values, 1))) {
     fail(ErrorKind::Shape,
          "the sorted {} must be 1-d, or match the values {} in all but the last dimension",

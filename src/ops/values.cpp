@@ -28,6 +28,8 @@ bool may_not_fit(DType from, DType to) {
   if (is_complex(from) && !is_complex(to)) return true;
   // Only float16 has too small a range to hold every integer.
   if (!is_inexact(from) && is_inexact(to)) return real_dtype(to) == DType::Float16;
+  if (is_wide_unsigned(from) || is_wide_unsigned(to))
+    return !is_unsigned(from) || element_size(from) >= element_size(to);
   return promote_types(from, to) != to;
 }
 
@@ -44,10 +46,11 @@ void check_values_fit(const Tensor& x, DType dtype) {
   if (is_inexact(dtype) && is_inexact(values.dtype()))
     values = nan_to_num(values, {.posinf = 0, .neginf = 0});
   for (const Tensor& extreme : {amin(values), amax(values)}) {
-    const Scalar number = is_inexact(extreme.dtype()) ? Scalar(extreme.item<double>())
-                                                      : Scalar(extreme.item<int64_t>());
-    // `check_fits` accepts negative numbers for uint8, because ops wrap -1 to 255.
-    if (dtype == DType::UInt8 && number.real() <= -1)
+    const Scalar number = is_inexact(extreme.dtype())        ? Scalar(extreme.item<double>())
+                          : extreme.dtype() == DType::UInt64 ? Scalar(extreme.item<std::uint64_t>())
+                                                             : Scalar(extreme.item<int64_t>());
+    // `check_fits` accepts negative numbers for unsigned dtypes, because ops wrap -1 to 255.
+    if (is_unsigned(dtype) && number.real() <= -1)
       fail(ErrorKind::Value, "the number {} does not fit in {}", number, dtype);
     check_fits(number, real_dtype(dtype));
   }

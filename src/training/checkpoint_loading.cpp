@@ -52,6 +52,7 @@ bool takes_bytes_of(const Tensor& place, const StoredTensor& stored) {
 /// Whether the cast from `stored` to `own` is lossless. If not, the part must see the values to
 /// check that they fit.
 bool holds_every_value(DType own, DType stored) {
+  if (is_wide_unsigned(own) || is_wide_unsigned(stored)) return own == stored;
   return category(own) == category(stored) && promote_types(own, stored) == own;
 }
 

@@ -8,11 +8,12 @@ namespace {
 
 using enum DType;
 
-const std::vector<DType> kDTypes{UInt8,          Int8,       Int16,
-                                 Int32,          Int64,      DType::Float16,
-                                 Float32,        Float64,    DType::Complex32,
-                                 Complex64,      Complex128, Bool,
-                                 DType::BFloat16};
+const std::vector<DType> kDTypes{UInt8,           Int8,       Int16,
+                                 Int32,           Int64,      DType::Float16,
+                                 Float32,         Float64,    DType::Complex32,
+                                 Complex64,       Complex128, Bool,
+                                 DType::BFloat16, UInt16,     UInt32,
+                                 UInt64};
 
 TEST(Creation, WorksAndCastsInEveryDType) {
   for (const DType dtype : kDTypes) {

@@ -70,16 +70,13 @@ std::vector<Tensor> on_one_device(std::vector<Tensor> tensors) {
 Scalar finite_limit(DType dtype, bool upper) {
   const double sign = upper ? 1 : -1;
   switch (dtype) {
-    case DType::Bool: return upper;
-    case DType::UInt8: return upper ? UINT8_MAX : 0;
     case DType::Float16: return sign * 0x1.ffcp15;
     case DType::BFloat16: return sign * 0x1.fep127;
     case DType::Float32: return sign * std::numeric_limits<float>::max();
     default: break;
   }
   if (is_inexact(dtype)) return sign * std::numeric_limits<double>::max();
-  const int64_t most = INT64_MAX >> (64 - 8 * element_size(dtype));
-  return upper ? most : -most - 1;
+  return integer_limit(dtype, upper);
 }
 
 Tensor log_probabilities(const Tensor& scores, int64_t axis) {

@@ -100,7 +100,10 @@ void run(Queue& queue, const kernel::Map& map, const Operands& operands) {
 }
 
 void run(Queue& queue, const kernel::Copy& /*copy*/, const Operands& operands) {
-  launch_map(queue, kIdentity, /*sums=*/false, operands.in().dtype, operands);
+  // As an int64, a large uint64 would be negative.
+  const bool via_double = operands.in().dtype == DType::UInt64 && is_inexact(operands.out().dtype);
+  launch_map(queue, kIdentity, /*sums=*/false, via_double ? DType::Float64 : operands.in().dtype,
+             operands);
 }
 
 void run_epilogue(Queue& queue, const View& y, const View& sums, const View& bias,

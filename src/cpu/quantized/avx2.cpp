@@ -1,5 +1,5 @@
-// The quantized micro-kernel for AVX2, whose `vpmaddubsw` multiplies unsigned bytes by signed ones,
-// and adds pairs of the products in 16 bits.
+// The quantized micro-kernels for AVX2, whose `vpmaddubsw` multiplies unsigned bytes by signed
+// ones, and adds pairs of the products in 16 bits.
 #if defined(__x86_64__)
 
 #include <immintrin.h>
@@ -61,12 +61,36 @@ struct Dot {
 
 #include "cpu/quantized/micro_kernel-inl.hpp"
 
+// 12 sums, 2 vectors of weights, a broadcast and a product fill the 16 registers.
+constexpr int kIntegerRows = 6;
+constexpr int kIntegerVectors = 2;
+/// `vpmaddubsw` would saturate on levels and weights that have all 8 bits.
+using Level = std::int16_t;
+
+WICK_LANES Words load_weights(const std::int8_t* from) {
+  return as<Words>(_mm256_cvtepi8_epi16(load<__m128i>(from)));
+}
+WICK_LANES void add_dot(Ints& sum, Words levels, Words weights) {
+  const __m256i products = _mm256_madd_epi16(as<__m256i>(levels), as<__m256i>(weights));
+  sum = as<Ints>(_mm256_add_epi32(as<__m256i>(sum), products));
+  asm("" : "+x"(sum));
+}
+WICK_LANES Words load_bytes(const std::uint8_t* from) {
+  return as<Words>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<std::int64_t>(from))));
+}
+WICK_LANES void store_bytes(std::uint8_t* to, Words levels) {
+  const auto low = as<__m256i>(levels & 255);
+  const __m128i shorts =
+      _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1));
+  store(to, _mm_cvtsi128_si64(_mm_packus_epi16(shorts, shorts)));
+}
+
+#include "cpu/quantized/integer_kernel-inl.hpp"
+
 }  // namespace
 }  // namespace wick::cpu::avx2
 WICK_END_TARGET
 
-wick::cpu::QuantizedKernel wick::cpu::avx2_quantized_kernel(std::optional<std::uint8_t> format) {
-  return avx2::kernel_for(format);
-}
+const wick::cpu::QuantizedRoutines& wick::cpu::avx2_routines() { return avx2::kRoutines; }
 
 #endif

@@ -121,6 +121,12 @@ inline QuantizedKernel kernel_for(std::optional<std::uint8_t> format) {
     case 13: return kKernel<AffineGroups<5>>;
     case 14: return kKernel<SymmetricGroups>;
     case 20: return kKernel<NonLinear>;
+    case kernel::wide_block_code(4, false, 1): return kKernel<WideBlock<4, false, 1>>;
+    case kernel::wide_block_code(4, false, 2): return kKernel<WideBlock<4, false, 2>>;
+    case kernel::wide_block_code(4, true, 1): return kKernel<WideBlock<4, true, 1>>;
+    case kernel::wide_block_code(4, true, 2): return kKernel<WideBlock<4, true, 2>>;
+    case kernel::wide_block_code(8, true, 1): return kKernel<WideBlock<8, true, 1>>;
+    case kernel::wide_block_code(8, true, 2): return kKernel<WideBlock<8, true, 2>>;
     default: fail(ErrorKind::Value, "no block format has the number {}", int{*format});
   }
 }

@@ -1,4 +1,4 @@
-// The quantized micro-kernel for NEON with the dot product extension, whose `sdot` multiplies
+// The quantized micro-kernels for NEON with the dot product extension, whose `sdot` multiplies
 // signed bytes.
 #if defined(__aarch64__)
 
@@ -48,12 +48,29 @@ struct Dot {
 
 #include "cpu/quantized/micro_kernel-inl.hpp"
 
+// 24 sums, 4 vectors of weights and a broadcast fill 29 of 32 registers.
+constexpr int kIntegerRows = 6;
+constexpr int kIntegerVectors = 4;
+using Level = std::int8_t;
+
+WICK_LANES Words load_weights(const std::int8_t* from) { return load<Words>(from); }
+WICK_LANES void add_dot(Ints& sum, Words levels, Words weights) {
+  sum = as<Ints>(vdotq_s32(as<int32x4_t>(sum), as<int8x16_t>(weights), as<int8x16_t>(levels)));
+}
+WICK_LANES Words load_bytes(const std::uint8_t* from) {
+  return as<Words>(vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(load<std::uint32_t>(from))))));
+}
+WICK_LANES void store_bytes(std::uint8_t* to, Words levels) {
+  const uint16x4_t shorts = vmovn_u32(as<uint32x4_t>(levels));
+  store(to, vget_lane_u32(vreinterpret_u32_u8(vmovn_u16(vcombine_u16(shorts, shorts))), 0));
+}
+
+#include "cpu/quantized/integer_kernel-inl.hpp"
+
 }  // namespace
 }  // namespace wick::cpu::neon
 WICK_END_TARGET
 
-wick::cpu::QuantizedKernel wick::cpu::neon_quantized_kernel(std::optional<std::uint8_t> format) {
-  return neon::kernel_for(format);
-}
+const wick::cpu::QuantizedRoutines& wick::cpu::neon_routines() { return neon::kRoutines; }
 
 #endif

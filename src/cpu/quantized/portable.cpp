@@ -1,4 +1,4 @@
-// The quantized micro-kernel for any CPU, in vectors of 128 bits that the compiler lowers.
+// The quantized micro-kernels for any CPU, in vectors of 128 bits that the compiler lowers.
 #include <wick/half.hpp>
 
 #include "cpu/quantized/lanes.hpp"
@@ -47,10 +47,30 @@ struct Dot {
 
 #include "cpu/quantized/micro_kernel-inl.hpp"
 
+constexpr int kIntegerRows = 4;
+constexpr int kIntegerVectors = 2;
+using Level = std::int16_t;
+using EightBytes = std::int8_t __attribute__((vector_size(8)));
+
+WICK_LANES Words load_weights(const std::int8_t* from) {
+  return as<Words>(__builtin_convertvector(load<EightBytes>(from), Shorts));
+}
+WICK_LANES void add_dot(Ints& sum, Words levels, Words weights) {
+  // The product of a uint8 and an int8 fits in 16 bits.
+  const auto products = as<Words>(as<Shorts>(levels) * as<Shorts>(weights));
+  const Ints pairs = (as<Ints>(products << 16) >> 16) + (as<Ints>(products) >> 16);
+  sum = as<Ints>(as<Words>(sum) + as<Words>(pairs));
+}
+WICK_LANES Words load_bytes(const std::uint8_t* from) {
+  return Words{from[0], from[1], from[2], from[3]};
+}
+WICK_LANES void store_bytes(std::uint8_t* to, Words levels) {
+  WICK_EACH(i, kLanes) to[i] = static_cast<std::uint8_t>(levels[i]);
+}
+
+#include "cpu/quantized/integer_kernel-inl.hpp"
+
 }  // namespace
 }  // namespace wick::cpu::portable
 
-wick::cpu::QuantizedKernel wick::cpu::portable_quantized_kernel(
-    std::optional<std::uint8_t> format) {
-  return portable::kernel_for(format);
-}
+const wick::cpu::QuantizedRoutines& wick::cpu::portable_routines() { return portable::kRoutines; }

@@ -1,13 +1,11 @@
 // Products with quantized weights, in int8 arithmetic. The activations are rounded once, in tiles
 // of tokens that fit in L2. A task then streams panels of weights past one tile. Decoding is the
 // case of one small tile, and is bound by reading the weights.
-#include "base/os/process.hpp"
 #include "cpu/allocator.hpp"
 #include "cpu/epilogue.hpp"
 #include "cpu/families.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/quantized/routines.hpp"
-#include "cpu/simd/x86_features.hpp"
 #include "kernel/block_types.hpp"
 
 namespace wick::cpu {
@@ -24,21 +22,6 @@ constexpr int64_t kTileBytes = 400 << 10;
 constexpr int64_t kEpilogueColumns = 16 * kPanelRows;
 /// With this many tiles for each thread, the threads' shares of whole tiles are even enough.
 constexpr int64_t kTilesPerThread = 4;
-
-QuantizedKernelTable* best_kernels() {
-#if defined(__x86_64__)
-  if (target().name == "avx512" && x86_features().avx512_vnni) return vnni_quantized_kernel;
-  if (target().name != "portable") return avx2_quantized_kernel;
-#elif defined(__aarch64__)
-  if (os::has_arm_dot_products()) return neon_quantized_kernel;
-#endif
-  return portable_quantized_kernel;
-}
-
-QuantizedKernel kernel_of(std::optional<std::uint8_t> format) {
-  static QuantizedKernelTable* const chosen = best_kernels();
-  return chosen(format);
-}
 
 /// Finds a weight's panels for the micro-kernel. It needs all 32 rows, and whole blocks, so a panel
 /// that lacks any is copied and padded with zeros.
@@ -94,7 +77,7 @@ class QuantizedProduct {
         features_(operands.in().sizes[1]),
         outputs_(operands.in(1).sizes[0]),
         blocks_(ceil_div(features_, kActivationBlock)),
-        kernel_(kernel_of(gemm.format)),
+        kernel_(quantized_routines().for_format(gemm.format)),
         token_blocks_(blocks_ * kernel_.layout.terms),
         tile_tokens_(choose_tile_tokens()),
         epilogue_(operands, gemm.activation, outputs_) {}

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "cpu/quantized/integer_routines.hpp"
+
 namespace wick::cpu {
 
 constexpr std::int64_t kActivationBlock = 32;
@@ -66,15 +68,22 @@ struct QuantizedKernel {
   ActivationLayout layout;
 };
 
-/// The micro-kernel for a `BlockType`'s code. Without one, the weights are int8.
-using QuantizedKernelTable = QuantizedKernel(std::optional<std::uint8_t> format);
+/// One instruction set's routines.
+struct QuantizedRoutines {
+  /// The micro-kernel for a `BlockType`'s code. Without one, the weights are int8.
+  QuantizedKernel (*for_format)(std::optional<std::uint8_t> format);
+  IntegerKernel integers;
+};
 
-QuantizedKernelTable portable_quantized_kernel;
+/// The best that this CPU can run.
+const QuantizedRoutines& quantized_routines();
+
+const QuantizedRoutines& portable_routines();
 #if defined(__x86_64__)
-QuantizedKernelTable avx2_quantized_kernel;
-QuantizedKernelTable vnni_quantized_kernel;
+const QuantizedRoutines& avx2_routines();
+const QuantizedRoutines& vnni_routines();
 #elif defined(__aarch64__)
-QuantizedKernelTable neon_quantized_kernel;
+const QuantizedRoutines& neon_routines();
 #endif
 
 }  // namespace wick::cpu

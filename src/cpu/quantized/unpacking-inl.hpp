@@ -107,6 +107,27 @@ struct Nibbles : Format {
   }
 };
 
+/// The blocks of `kernel::wide_block_code`, whose scale and minimum are float32 words.
+template <int Bits, bool Affine, int Terms>
+struct WideBlock : Format {
+  static constexpr int kScales = 0;
+  static constexpr int kFloats = Affine ? 2 : 1;
+  static constexpr int kBytes = 4 * (kFloats + Bits);
+  static constexpr int kBits = Bits;
+  static constexpr int kZeroPoint = Bits == 8 ? kByteZeroPoint : Affine ? 0 : 8;
+  static constexpr bool kHasMinimum = Affine;
+  static constexpr int kTerms = Terms;
+
+  static WICK_LANES void unpack(Group<8>& group, Fields<kScales> fields, int /*index*/) {
+    WICK_EACH(j, 8) {
+      const Words word = fields.word(kFloats + j % Bits);
+      group.levels[j] = Bits == 8 ? from_signed(word) : word >> (j / 4 * 4) & kLowNibbles;
+    }
+    group.scale = as<Floats>(fields.word(0));
+    if constexpr (Affine) group.minimum = as<Floats>(fields.word(1));
+  }
+};
+
 /// IQ4_NL.
 struct NonLinear : Format {
   static constexpr int kBytes = 18;

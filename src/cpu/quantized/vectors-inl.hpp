@@ -15,3 +15,8 @@ WICK_LANES T load(const void* from) {
   std::memcpy(&value, from, sizeof value);
   return value;
 }
+
+template <class T>
+WICK_LANES void store(void* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}

@@ -1,4 +1,4 @@
-// The quantized micro-kernel for AVX-512 with VNNI, whose `vpdpbusd` multiplies unsigned bytes by
+// The quantized micro-kernels for AVX-512 with VNNI, whose `vpdpbusd` multiplies unsigned bytes by
 // signed ones.
 #if defined(__x86_64__)
 
@@ -52,12 +52,29 @@ struct Dot {
 
 #include "cpu/quantized/micro_kernel-inl.hpp"
 
+// 24 sums, 4 vectors of weights and a broadcast fill 29 of 32 registers.
+constexpr int kIntegerRows = 6;
+constexpr int kIntegerVectors = 4;
+using Level = std::uint8_t;
+
+WICK_LANES Words load_weights(const std::int8_t* from) { return load<Words>(from); }
+WICK_LANES void add_dot(Ints& sum, Words levels, Words weights) {
+  // With the intrinsic, GCC 12 copies each sum to another register and back.
+  asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(levels), "v"(weights));
+}
+WICK_LANES Words load_bytes(const std::uint8_t* from) {
+  return as<Words>(_mm512_maskz_cvtepu8_epi32(kAllLanes, load<__m128i>(from)));
+}
+WICK_LANES void store_bytes(std::uint8_t* to, Words levels) {
+  store(to, _mm512_maskz_cvtepi32_epi8(kAllLanes, as<__m512i>(levels)));
+}
+
+#include "cpu/quantized/integer_kernel-inl.hpp"
+
 }  // namespace
 }  // namespace wick::cpu::vnni
 WICK_END_TARGET
 
-wick::cpu::QuantizedKernel wick::cpu::vnni_quantized_kernel(std::optional<std::uint8_t> format) {
-  return vnni::kernel_for(format);
-}
+const wick::cpu::QuantizedRoutines& wick::cpu::vnni_routines() { return vnni::kRoutines; }
 
 #endif
