@@ -194,7 +194,7 @@ inline void rescale_levels(ByteRows y, ByteRows x, ByteRows addend, int64_t rows
       sum = multiply_add(to_floats(levels ^ x.flip), splat(rescaling.x_factor), sum);
       const Words result =
           rounded_level(sum, splat(rescaling.range.lowest), splat(rescaling.range.highest));
-      store_some_bytes(y.data + m * y.stride + n, result ^ y.flip, left);
+      store_some_bytes(y.data + m * y.stride + n, (result + rescaling.odd_part) ^ y.flip, left);
     }
   }
 }

@@ -74,12 +74,14 @@ struct LevelRange {
   float highest = 255;
 };
 
-/// y = x * x_factor + addend * addend_factor + offset.
+/// y = round(x * x_factor + addend * addend_factor + offset) + odd_part.
 struct Rescaling {
   float x_factor;
   float addend_factor;
   float offset;
   LevelRange range;
+  /// The lowest bit of y's zero point. In the offset, it would send ties to odd steps.
+  std::uint32_t odd_part;
 };
 
 struct IntegerKernel {

@@ -31,13 +31,14 @@ Rescaling rescaling_of(const kernel::Requantize& requantize, DType y, DType x, c
   };
   const float x_factor = requantize.x.scale / requantize.y.scale;
   const float addend_factor = addend.present ? requantize.addend.scale / requantize.y.scale : 0;
-  const float centre = zero_point(requantize.y, y);
+  const std::uint32_t odd_part = static_cast<std::uint32_t>(requantize.y.zero_point) % 2;
+  const float centre = zero_point(requantize.y, y) - static_cast<float>(odd_part);
   const LevelRange steps = steps_allowed(requantize, y);
   return {x_factor,
           addend_factor,
           centre - (x_factor * zero_point(requantize.x, x) +
                     addend_factor * zero_point(requantize.addend, addend.dtype)),
-          {centre + steps.lowest, centre + steps.highest}};
+          {centre + steps.lowest, centre + steps.highest}, odd_part};
 }
 
 void run(const kernel::Requantize& requantize, const Operands& operands) {
