@@ -103,8 +103,9 @@ def operators_of_wick() -> set[str]:
     """A model that has every operator is refused with the list of those that Wick lacks."""
     every = {schema.name for schema in defs.get_all_schemas() if not schema.domain}
     nodes = [helper.make_node(name, [], [name]) for name in every]
+    outputs = [helper.make_empty_tensor_value_info(name) for name in every]
     try:
-        Model(helper.make_model(helper.make_graph(nodes, "all", [], [])).SerializeToString())
+        Model(helper.make_model(helper.make_graph(nodes, "all", [], outputs)).SerializeToString())
     except abi.WickError as error:
         return every - set(re.findall(r"the operator (\w+)", str(error)))
     return every

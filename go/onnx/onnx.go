@@ -36,12 +36,28 @@ type ValueInfo struct {
 	DType wick.DType
 	// Shape is nil if the file does not declare even the rank.
 	Shape []Dimension
+	// Labels are the strings that an int64 tensor's indices stand for, where the file has strings.
+	// In an input, -1 stands for any other string. For a classifier's probabilities, they name the
+	// columns.
+	Labels []string
+	// IsSequence means that the value is passed as its items, under the names "x.0", "x.1" and so
+	// on. The dtype and the shape are an item's.
+	IsSequence bool
+	// IsOptional means that an input may be left out, or that an output may be missing.
+	IsOptional bool
 }
 
 // String returns the dtype and the shape, such as "int64 [batch, 128]".
 func (v ValueInfo) String() string {
+	kind := v.DType.String()
+	if v.IsSequence {
+		kind = "sequence of " + kind
+	}
+	if v.IsOptional {
+		kind = "optional " + kind
+	}
 	if v.Shape == nil {
-		return fmt.Sprint(v.DType, " of any shape")
+		return kind + " of any shape"
 	}
 	sizes := make([]string, len(v.Shape))
 	for i, dimension := range v.Shape {
@@ -54,7 +70,7 @@ func (v ValueInfo) String() string {
 			sizes[i] = "?"
 		}
 	}
-	return fmt.Sprintf("%v [%s]", v.DType, strings.Join(sizes, ", "))
+	return fmt.Sprintf("%s [%s]", kind, strings.Join(sizes, ", "))
 }
 
 // Model is an ONNX model, whose parameters are the file's weights under their ONNX names. Any
@@ -64,6 +80,7 @@ type Model struct {
 	nn.Native
 	object          *abi.Object
 	inputs, outputs []ValueInfo
+	defaults        []ValueInfo
 	metadata        map[string]string
 }
 
@@ -165,6 +182,9 @@ func asModel(object *abi.Object, err error) (*Model, error) {
 	if m.inputs, err = describe(object, abi.ONNXInputs); err != nil {
 		return nil, err
 	}
+	if m.defaults, err = describe(object, abi.ONNXInputsWithDefaults); err != nil {
+		return nil, err
+	}
 	if m.outputs, err = describe(object, abi.ONNXOutputs); err != nil {
 		return nil, err
 	}
@@ -182,6 +202,10 @@ func describe(
 			return nil, err
 		}
 		value := ValueInfo{Name: name, DType: wick.DType(dtype)}
+		value.IsSequence, value.IsOptional, value.Labels, err = abi.ONNXValueKind(object, name)
+		if err != nil {
+			return nil, err
+		}
 		if hasShape {
 			value.Shape = []Dimension{}
 		}
@@ -195,6 +219,10 @@ func describe(
 
 // Inputs describes the inputs of [Model.Run]. The caller must not modify the result.
 func (m *Model) Inputs() []ValueInfo { return m.inputs }
+
+// InputsWithDefaults describes the inputs for which the file has a value. [Model.Run] takes them
+// too, for that run alone. The caller must not modify the result.
+func (m *Model) InputsWithDefaults() []ValueInfo { return m.defaults }
 
 // Outputs describes the outputs of [Model.Run]. The caller must not modify the result.
 func (m *Model) Outputs() []ValueInfo { return m.outputs }
@@ -218,6 +246,11 @@ func (m *Model) Run(
 	})
 	return outputs, err
 }
+
+// Save writes a copy of the file that the model came from, with the current parameters and buffers
+// in the file's own dtypes. External data goes into one file, named as path with ".data" added. It
+// is an error if the original files have changed or gone, or would be replaced.
+func (m *Model) Save(path string) error { return abi.ONNXSave(m.object, path) }
 
 // Free releases the model immediately, as [nn.Free] does.
 func (m *Model) Free() { m.object.Free() }

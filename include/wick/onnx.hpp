@@ -33,9 +33,17 @@ struct ValueInfo {
   DType dtype = DType::Float32;
   /// The shape, or nothing if the file does not declare even the rank.
   std::optional<std::vector<Dimension>> shape = {};
+  /// Where the file has strings, the tensor is of int64 indices into this list, and -1 gives an
+  /// input a string that is not in it. For a classifier's probabilities, these name the columns.
+  std::vector<std::string> labels = {};
+  /// A sequence is passed as its items, under the names "x.0", "x.1" and so on. The dtype and the
+  /// shape are an item's.
+  bool is_sequence = false;
+  /// An optional input may be left out, and an optional output may be missing from the results.
+  bool is_optional = false;
 };
 
-/// Formats the dtype and shape, as in "int64 [batch, 128]".
+/// Formats the dtype and shape, as in "int64 [batch, 128]" or "sequence of float32 [n]".
 [[nodiscard]] WICK_API std::string to_string(const ValueInfo& value);
 
 struct LoadOptions {
@@ -64,7 +72,10 @@ class WICK_API Model : public nn::Layer {
   [[nodiscard]] static Model load_bytes(std::span<const std::byte> bytes,
                                         const LoadOptions& options = {});
 
+  /// Lists the inputs, except those that have a default.
   [[nodiscard]] const std::vector<ValueInfo>& inputs() const;
+  /// Lists the inputs for which the file has a value. `run` takes them too, for that run alone.
+  [[nodiscard]] const std::vector<ValueInfo>& inputs_with_defaults() const;
   [[nodiscard]] const std::vector<ValueInfo>& outputs() const;
   /// Returns the key-value metadata that the file's author stored with the model.
   [[nodiscard]] const std::map<std::string, std::string>& metadata() const;
@@ -73,6 +84,11 @@ class WICK_API Model : public nn::Layer {
   [[nodiscard]] StateDict run(const StateDict& inputs) const;
   /// Runs a model that has one input and one output.
   [[nodiscard]] Tensor forward(const Tensor& x) const override;
+
+  /// Writes a copy of the file that the model came from, with the current parameters and buffers
+  /// in the file's own dtypes. External data goes into one file, named as `path` with ".data"
+  /// added. It is an error if the original files have changed or gone, or would be replaced.
+  void save(const std::filesystem::path& path) const;
 
   void members(nn::Members& member) override;
 
@@ -95,11 +111,12 @@ struct Summary {
   std::vector<ValueInfo> outputs;
   /// The initializers that `Model` would treat as parameters, on the CPU.
   StateDict parameters;
-  /// The number of nodes of each operator type, including those in subgraphs.
+  /// The number of nodes of each operator type, including those in subgraphs and functions.
   std::map<std::string, std::int64_t> operators;
   /// The operators, attributes and dtypes that Wick lacks. `Model::load` fails if there are any.
   std::vector<std::string> unsupported;
   std::map<std::string, std::string> metadata;
+  std::vector<ValueInfo> inputs_with_defaults;
 };
 
 /// Describes a model, even one that Wick cannot run. It reads the weights too.

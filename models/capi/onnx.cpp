@@ -35,7 +35,7 @@ wick_texts names_of(const std::vector<Named>& items) {
 }
 
 const onnx::ValueInfo& declared(const onnx::Model& model, std::string_view name) {
-  for (const auto* values : {&model.inputs(), &model.outputs()}) {
+  for (const auto* values : {&model.inputs(), &model.outputs(), &model.inputs_with_defaults()}) {
     const auto found = std::ranges::find(*values, name, &onnx::ValueInfo::name);
     if (found != values->end()) return *found;
   }
@@ -71,6 +71,10 @@ wick_error* wick_onnx_inputs(wick_module model, wick_texts* names) {
   return guard(nullptr, names, [&] { return names_of(onnx_at(model)->inputs()); });
 }
 
+wick_error* wick_onnx_inputs_with_defaults(wick_module model, wick_texts* names) {
+  return guard(nullptr, names, [&] { return names_of(onnx_at(model)->inputs_with_defaults()); });
+}
+
 wick_error* wick_onnx_outputs(wick_module model, wick_texts* names) {
   return guard(nullptr, names, [&] { return names_of(onnx_at(model)->outputs()); });
 }
@@ -90,6 +94,16 @@ wick_error* wick_onnx_value_info(wick_module model, const char* name, wick_dtype
   });
 }
 
+wick_error* wick_onnx_value_kind(wick_module model, const char* name, wick_bool* is_sequence,
+                                 wick_bool* is_optional, wick_texts* labels) {
+  return guard(nullptr, labels, [&] {
+    const onnx::ValueInfo value = declared(*onnx_at(model), required_text(name, "the name"));
+    required(is_sequence, "is_sequence") = value.is_sequence ? 1 : 0;
+    required(is_optional, "is_optional") = value.is_optional ? 1 : 0;
+    return new_texts(value.labels);
+  });
+}
+
 wick_error* wick_onnx_metadata(wick_module model, wick_texts* pairs) {
   return guard(nullptr, pairs, [&] {
     const auto held = onnx_at(model);
@@ -102,4 +116,8 @@ wick_error* wick_onnx_metadata(wick_module model, wick_texts* pairs) {
 wick_error* wick_onnx_run(wick_module model, wick_state_dict inputs, wick_state_dict* outputs) {
   return guard(nullptr, outputs,
                [&] { return new_state(onnx_at(model)->run(*object_at<StateDict>(inputs))); });
+}
+
+wick_error* wick_onnx_save(wick_module model, const char* path) {
+  return guard(nullptr, [&] { onnx_at(model)->save(required_text(path, "the path")); });
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "models/onnx/format/element_types.hpp"
-
 namespace wick::onnx {
 
 Call::Call(const Node& node, Frame& frame) : node_(node), frame_(frame) {
@@ -18,7 +16,8 @@ Call::Call(const Node& node, Frame& frame) : node_(node), frame_(frame) {
 }
 
 bool Call::is_graph_input(std::size_t input) const {
-  return std::ranges::count(frame_.program.graph.inputs, node_.input(input)) > 0;
+  return std::ranges::count(frame_.program.graph.inputs, node_.input(input)) > 0 ||
+         std::ranges::count(frame_.overridden, node_.input(input)) > 0;
 }
 
 Call Call::widened() const {
@@ -60,6 +59,11 @@ const Tensor& Call::given(std::size_t input) const {
   const Tensor& x = frame_.tensor(required(input));
   if (!x.defined()) fail(ErrorKind::Value, "its input {} must be a tensor", input);
   return x;
+}
+
+ElementType Call::element_type(std::size_t input) const {
+  const ElementType noted = frame_.program.slots[required(input)].element_type;
+  return noted != ElementType::Undefined ? noted : element_type_of(given(input).dtype());
 }
 
 Scalar Call::scalar(std::size_t input) const {

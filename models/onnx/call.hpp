@@ -14,7 +14,6 @@ class Call {
   [[nodiscard]] std::size_t size() const { return node_.inputs.size(); }
   [[nodiscard]] bool has(std::size_t input) const { return node_.input(input) != kAbsent; }
   [[nodiscard]] std::size_t outputs() const { return node_.outputs.size(); }
-  [[nodiscard]] int64_t opset() const { return frame_.program.opset; }
   [[nodiscard]] std::string_view producer() const { return frame_.program.producer; }
   /// Whether the module is in training mode.
   [[nodiscard]] bool is_training() const { return frame_.training; }
@@ -42,6 +41,11 @@ class Call {
   /// Returns an input without moving or casting it, for reading its values.
   [[nodiscard]] const Tensor& given(std::size_t input) const;
   [[nodiscard]] Shape ints(std::size_t input) const { return given(input).to_vector<int64_t>(); }
+  [[nodiscard]] Shape ints_or_none(std::size_t input) const {
+    return has(input) ? ints(input) : Shape();
+  }
+  /// The type that the file gives an input. It differs from the dtype if it was widened.
+  [[nodiscard]] ElementType element_type(std::size_t input) const;
   [[nodiscard]] Scalar scalar(std::size_t input) const;
   [[nodiscard]] int64_t integer_or(std::size_t input, int64_t otherwise) const {
     return has(input) ? given(input).item<int64_t>() : otherwise;
@@ -73,10 +77,6 @@ class Call {
   }
   [[nodiscard]] Shape list(std::string_view name, const Shape& otherwise = {}) const {
     return has_attribute(name) ? attribute<Shape>(name) : otherwise;
-  }
-  /// Reads a list that is an attribute in older opsets and an input in newer ones.
-  [[nodiscard]] Shape list_or_input(std::string_view name, std::size_t input) const {
-    return has(input) ? ints(input) : list(name);
   }
   /// In [0, rank) for the first input.
   [[nodiscard]] int64_t axis(int64_t otherwise) const {

@@ -28,11 +28,12 @@ class Frame {
 
   Values run(const Graph& graph, Values arguments);
   void run(const Node& node);
+  /// Gives a value to an input that has a default. In this run it hides a stored tensor.
+  void set(Id id, Value value) { values_[id] = std::move(value); }
 
   /// Undefined for a sequence.
   [[nodiscard]] const Tensor& tensor(Id id) const {
-    const Slot& slot = program.slots[id];
-    return slot.role == Role::Computed ? values_[id].tensor : slot.tensor;
+    return values_[id].tensor.defined() ? values_[id].tensor : program.slots[id].tensor;
   }
   [[nodiscard]] Value value(Id id) const {
     return values_[id].sequence ? values_[id] : Value(tensor(id));
@@ -47,6 +48,8 @@ class Frame {
   DType dtype;
   Device device;
   bool training = false;
+  /// The inputs with defaults that the caller has given.
+  std::vector<Id> overridden;
 
  private:
   void store(const Node& node, std::size_t output, Value value);

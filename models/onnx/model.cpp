@@ -1,24 +1,15 @@
 #include <wick/autograd.hpp>
 #include <wick/onnx.hpp>
 
-#include <algorithm>
-
+#include "models/onnx/format/origin.hpp"
 #include "models/onnx/format/reader.hpp"
-#include "models/onnx/operator.hpp"
+#include "models/onnx/format/writer.hpp"
+#include "models/onnx/passes/normalize.hpp"
 #include "models/onnx/passes/passes.hpp"
 #include "models/onnx/signature.hpp"
 
 namespace wick::onnx {
 namespace {
-
-/// An output that the caller may change, with no effect on the model.
-Tensor detached_from(const Program& program, const Tensor& output) {
-  const auto shares = [&](const Slot& slot) {
-    return slot.tensor.defined() && output.is_alias_of(slot.tensor);
-  };
-  const bool repeats = output.numel() > 1 && std::ranges::count(output.strides(), 0) > 0;
-  return repeats || std::ranges::any_of(program.slots, shares) ? output.clone() : output;
-}
 
 const Program& held(const std::unique_ptr<Program>& program) {
   if (!program) fail(ErrorKind::Value, "this model has been moved from");
@@ -29,9 +20,10 @@ const Program& held(const std::unique_ptr<Program>& program) {
 
 Model::Model(Program program, const LoadOptions& options) {
   const NoGrad no_grad;
-  bind_operators(program);
+  normalize(program);
   check_supported(program);
   find_weights(program);
+  release_defaults(program);
   if (options.optimize) optimize(program);
   plan_lifetimes(program);
   program_ = std::make_unique<Program>(std::move(program));
@@ -45,14 +37,29 @@ Model& Model::operator=(Model&& other) noexcept = default;
 Model::~Model() = default;
 
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {
-  return {read_program(path, options), options};
+  const ModelFile file(path);
+  Model model(read_program(file, options), options);
+  keep_origin(file, *model.program_);
+  return model;
 }
 
 Model Model::load_bytes(std::span<const std::byte> bytes, const LoadOptions& options) {
-  return {read_program(bytes, options), options};
+  const ModelFile file(bytes);
+  Model model(read_program(file, options), options);
+  keep_origin(file, *model.program_);
+  return model;
+}
+
+void Model::save(const std::filesystem::path& path) const {
+  const nn::Running running(*this);
+  const NoGrad no_grad;
+  write_copy(held(program_), path);
 }
 
 const std::vector<ValueInfo>& Model::inputs() const { return held(program_).inputs; }
+const std::vector<ValueInfo>& Model::inputs_with_defaults() const {
+  return held(program_).inputs_with_defaults;
+}
 const std::vector<ValueInfo>& Model::outputs() const { return held(program_).outputs; }
 const std::map<std::string, std::string>& Model::metadata() const {
   return held(program_).metadata;
@@ -72,8 +79,8 @@ StateDict Model::run(const StateDict& inputs) const {
   Frame frame(program);
   frame.training = training();
   Values arguments = checked_inputs(frame, inputs);
-  for (const Value& argument : arguments) {
-    if (program.sample == kAbsent && frame.device.is_cpu()) frame.device = argument.tensor.device();
+  for (const auto& entry : inputs) {
+    if (program.sample == kAbsent && frame.device.is_cpu()) frame.device = entry.second.device();
   }
   Values results;
   try {
@@ -82,12 +89,7 @@ StateDict Model::run(const StateDict& inputs) const {
     if (error.kind() == ErrorKind::Shape) check_named_sizes(program, inputs);
     throw;
   }
-  StateDict outputs;
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    outputs.set(program.outputs[i].name,
-                detached_from(program, results[i].as_tensor().to(frame.device)));
-  }
-  return outputs;
+  return named_outputs(frame, results);
 }
 
 Tensor Model::forward(const Tensor& x) const {
@@ -96,7 +98,13 @@ Tensor Model::forward(const Tensor& x) const {
          "forward is for one input and one output, but {} has {} and {}: run takes them by name",
          program_->source, inputs().size(), outputs().size());
   }
-  return run({{inputs()[0].name, x}}).begin()->second;
+  for (const ValueInfo* value : {inputs().data(), outputs().data()}) {
+    if (value->is_sequence) {
+      fail(ErrorKind::Value, R"(forward is for tensors, but "{}" is a sequence: use run)",
+           value->name);
+    }
+  }
+  return run({{inputs()[0].name, x}}).at(outputs()[0].name);
 }
 
 }  // namespace wick::onnx

@@ -2,23 +2,8 @@
 
 #include <algorithm>
 
-#include "models/onnx/format/element_types.hpp"
-
 namespace wick::onnx {
 namespace {
-
-/// The first opset in which each of these has its current semantics. Older forms of other operators
-/// are detected by their attributes.
-constexpr std::array<std::pair<std::string_view, int64_t>, 8> kMinOpsets{{
-    {"BatchNormalization", 7},
-    {"Cast", 6},
-    {"Dropout", 7},
-    {"GRU", 7},
-    {"PRelu", 7},
-    {"Resize", 11},
-    {"Scan", 9},
-    {"Selu", 6},
-}};
 
 /// Matrix products are excluded, because they would have to upcast their weights on every call.
 constexpr std::string_view kArithmetic =
@@ -26,15 +11,6 @@ constexpr std::string_view kArithmetic =
     "Softplus "
     "Softmax LogSoftmax ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean "
     "ReduceMin ReduceProd ReduceSum ReduceSumSquare";
-
-std::vector<std::string_view> split(std::string_view words, char between) {
-  std::vector<std::string_view> parts;
-  while (!words.empty()) {
-    parts.push_back(words.substr(0, words.find(between)));
-    words.remove_prefix(std::min(words.size(), parts.back().size() + 1));
-  }
-  return parts;
-}
 
 std::string spelled(const Attribute& attribute) {
   if (const auto* number = std::get_if<int64_t>(&attribute)) return std::to_string(*number);
@@ -51,6 +27,8 @@ void check_attribute(const Node& node, const std::string& name, const Attribute&
   const auto* code = std::get_if<int64_t>(&value);
   if ((name == "to" || name == "dtype") && code != nullptr && !dtype_from(*code))
     unsupported.insert(unsupported_dtype(*code));
+  if (const auto* x = std::get_if<Tensor>(&value); x != nullptr && !x->defined())
+    unsupported.insert(text("{} with that type of {}", node.type, name));
   for (const std::string_view known : split(node.op->attributes, ' ')) {
     const std::vector<std::string_view> parts = split(known, '=');
     if (parts[0] != name) continue;
@@ -67,19 +45,10 @@ void bind(Node& node, Program& program) {
     program.unsupported.insert(text("the operator {}", node.type));
     return;
   }
-  const auto is_too_old = [&](const auto& oldest) {
-    return oldest.first == node.type && program.opset < oldest.second;
-  };
-  if (std::ranges::any_of(kMinOpsets, is_too_old))
-    program.unsupported.insert(text("{} of operator set {}", node.type, program.opset));
   if (node.inputs.size() > node.op->max_inputs)
     program.unsupported.insert(text("{} with {} inputs", node.type, node.inputs.size()));
   if (node.op->one != nullptr && node.outputs.size() != 1)
     program.unsupported.insert(text("{} with {} outputs", node.type, node.outputs.size()));
-  // Before operator set 14, naming the statistics as outputs is what makes a batch norm train.
-  if (node.type == "BatchNormalization" && program.opset < 14 && node.outputs.size() > 1)
-    program.unsupported.insert(
-        text("{} in training mode, of operator set {}", node.type, program.opset));
   for (const auto& [name, value] : node.attributes)
     check_attribute(node, name, value, program.unsupported);
 }

@@ -1,5 +1,7 @@
 #include "models/onnx/program.hpp"
 
+#include <algorithm>
+
 namespace wick::onnx {
 
 std::vector<Graph*> Node::subgraphs() const {
@@ -31,9 +33,22 @@ void for_each_graph(Graph& graph, const std::function<void(Graph&)>& visit) {
   visit(graph);
 }
 
+std::vector<std::string_view> split(std::string_view words, char between) {
+  std::vector<std::string_view> parts;
+  while (!words.empty()) {
+    parts.push_back(words.substr(0, words.find(between)));
+    words.remove_prefix(std::min(words.size(), parts.back().size() + 1));
+  }
+  return parts;
+}
+
 Id add_slot(Program& program, Slot slot) {
   program.slots.push_back(std::move(slot));
   return static_cast<Id>(program.slots.size() - 1);
+}
+
+Id add_constant(Program& program, Tensor value) {
+  return add_slot(program, {"", Role::Constant, std::move(value)});
 }
 
 Tensor constant_at(const Program& program, Id id) {

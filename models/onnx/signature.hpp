@@ -14,8 +14,12 @@ std::string listed(const Range& items, const Spell& spell, const char* between =
 
 void check_supported(const Program& program);
 
-/// In the graph's order.
-Values checked_inputs(const Frame& frame, const StateDict& inputs);
+/// Returns the graph's arguments, in its order. The inputs that have defaults go into the frame.
+Values checked_inputs(Frame& frame, const StateDict& inputs);
+
+/// The results by name, on the frame's device. The caller may change them, with no effect on the
+/// model.
+StateDict named_outputs(const Frame& frame, const Values& results);
 
 /// Fails if inputs differ in a size that has one name. Exporters give one name to sizes that may
 /// differ, so this only explains a run that has failed.

@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "models/onnx/format/reader.hpp"
-#include "models/onnx/operator.hpp"
+#include "models/onnx/passes/normalize.hpp"
 #include "models/onnx/passes/passes.hpp"
 #include "models/onnx_files.hpp"
 
@@ -10,8 +10,8 @@ namespace {
 
 Names optimized_nodes(const Net& net) {
   const std::string bytes = net.file();
-  Program program = read_program(std::as_bytes(std::span(bytes)), {});
-  bind_operators(program);
+  Program program = read_program(ModelFile(std::as_bytes(std::span(bytes))), {});
+  normalize(program);
   find_weights(program);
   optimize(program);
   Names types;

@@ -14,21 +14,22 @@ Net giving(const std::string& tensor_bytes) { return Net().store(tensor_bytes).o
 Tensor only_output(const Model& model) { return model.run({}).at("w"); }
 
 TEST(OnnxReading, ARefusalListsAllThatIsLacking) {
-  const Net branch = Net().node("Det", {"x"}, {"d"}).output("d");
+  const Net branch = Net().node("Guess", {"x"}, {"d"}).output("d");
   Net net;
   net.input("x")
-      .store(tensor_header("words", {0}, 8))
-      .node("STFT", {"x"}, {"a"})
-      .node("FusedLinear", {"x"}, {"b"})
-      .node("Pad", {"x"}, {"c"}, {{"mode", "spiral"}})
-      .node("Relu", {"x", "x"}, {"e"}, {{"leak", 0.1}})
-      .node("Cast", {"x"}, {"f"}, {{"to", 13}})
-      .node("If", {"x"}, {"y"}, {{"then_branch", branch.inner()}})
+      .store(tensor_header("odd", {0}, 99))
+      .node("Teleport", {"x"}, {"a"})
+      .node("FusedLinear", {"a"}, {"b"})
+      .node("Pad", {"b"}, {"c"}, {{"mode", "spiral"}})
+      .node("Relu", {"c", "x"}, {"e"}, {{"leak", 0.1}})
+      .node("Cast", {"e"}, {"f"}, {{"to", 98}})
+      .node("If", {"f"}, {"y"}, {{"then_branch", branch.inner()}})
+      .node("Unneeded", {"y"}, {"z"})
       .output("y");
   EXPECT_FAILS(net.load(), Format,
                "the data needs what Wick lacks: Pad with mode = spiral; Relu with 2 inputs; Relu "
-               "with the attribute leak; the dtype string; the dtype uint64; the operator Det; the "
-               "operator FusedLinear; the operator STFT");
+               "with the attribute leak; the dtype number 98; the dtype number 99; the operator "
+               "FusedLinear; the operator Guess; the operator Teleport");
 }
 
 TEST(OnnxReading, ListedNumbersAreReadAsRawOnesAre) {
@@ -64,8 +65,8 @@ TEST(OnnxReading, WhatAHeaderClaimsIsNotAllocated) {
   EXPECT_LT(memory_stats().peak_allocated_bytes - before, 1 << 20);
 }
 
-TEST(OnnxReading, AGraphMustBeInOrderAndNotTooDeep) {
-  EXPECT_FAILS(Net().node("Neg", {"y"}, {"y"}).load(), Format, R"(uses the value "y" before)");
+TEST(OnnxReading, AGraphMustBeCompleteAndNotTooDeep) {
+  EXPECT_FAILS(Net().node("Neg", {"x"}, {"y"}).load(), Format, R"("x", which nothing makes)");
   EXPECT_FAILS(Net().input("x").node("Neg", {"x"}, {"x"}).load(), Format, R"(are named "x")");
   Net net;
   for (int i = 0; i < 32; ++i) net = Net().node("If", {}, {}, {{"then_branch", net.inner()}});
@@ -146,7 +147,7 @@ using OnnxSummary = WithFolder;
 
 TEST_F(OnnxSummary, DescribesAModelThatCannotRun) {
   Net net = small_layer();
-  net.produced_by("pen").node("Relu", {"y"}, {"z"}).node("Teleport", {"z"}, {"far"});
+  net.produced_by("pen").node("Relu", {"y"}, {"z"}).node("Teleport", {"z"}, {"far"}).output("far");
   const Summary summary = summarize(write("a.onnx", net.file(17)));
   EXPECT_EQ(summary.producer, "pen");
   EXPECT_EQ(summary.opset, 17);

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "77ef9f836cdbc951"
+const fingerprint = "2fd2114e0aaac197"
 
 // The constants of the C headers.
 const (

@@ -36,10 +36,13 @@ const (
 	entryONNXLoadBytes
 	entryONNXExternalFiles
 	entryONNXInputs
+	entryONNXInputsWithDefaults
 	entryONNXOutputs
 	entryONNXValueInfo
+	entryONNXValueKind
 	entryONNXMetadata
 	entryONNXRun
+	entryONNXSave
 	entryTransformerNew
 	entryTransformerFromPretrained
 	entryTransformerForward
@@ -582,6 +585,22 @@ func ONNXInputs(model *Object) (names []string, err error) {
 	return
 }
 
+// ONNXInputsWithDefaults calls wick_onnx_inputs_with_defaults.
+func ONNXInputsWithDefaults(model *Object) (names []string, err error) {
+	c := struct {
+		head  head
+		model Handle
+		names span[*byte]
+	}{model: model.Handle()}
+	err = models.call(entryONNXInputsWithDefaults, &c.head)
+	runtime.KeepAlive(model)
+	if err != nil {
+		return
+	}
+	names = takeTexts(c.names)
+	return
+}
+
 // ONNXOutputs calls wick_onnx_outputs.
 func ONNXOutputs(model *Object) (names []string, err error) {
 	c := struct {
@@ -624,6 +643,30 @@ func ONNXValueInfo(model *Object, name string) (dtype int, hasShape bool, sizes 
 	return
 }
 
+// ONNXValueKind calls wick_onnx_value_kind.
+func ONNXValueKind(model *Object, name string) (isSequence bool, isOptional bool, labels []string, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head       head
+		model      Handle
+		name       *byte
+		isSequence Bool
+		isOptional Bool
+		labels     span[*byte]
+	}{model: model.Handle(), name: terminated(name)}
+	err = models.call(entryONNXValueKind, &c.head)
+	runtime.KeepAlive(model)
+	if err != nil {
+		return
+	}
+	isSequence = c.isSequence != 0
+	isOptional = c.isOptional != 0
+	labels = takeTexts(c.labels)
+	return
+}
+
 // ONNXMetadata calls wick_onnx_metadata.
 func ONNXMetadata(model *Object) (pairs []string, err error) {
 	c := struct {
@@ -656,6 +699,21 @@ func ONNXRun(model *Object, inputs *Object) (outputs *Object, err error) {
 	}
 	outputs = adopt(c.outputs)
 	outputs.keepCallbacksOf(model, inputs)
+	return
+}
+
+// ONNXSave calls wick_onnx_save.
+func ONNXSave(model *Object, path string) (err error) {
+	if err = checkTexts(path); err != nil {
+		return
+	}
+	c := struct {
+		head  head
+		model Handle
+		path  *byte
+	}{model: model.Handle(), path: terminated(path)}
+	err = models.call(entryONNXSave, &c.head)
+	runtime.KeepAlive(model)
 	return
 }
 

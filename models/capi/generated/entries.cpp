@@ -114,12 +114,22 @@ static constexpr Entry kEntries[] = {
   [](Head* head) {
     struct Frame { Head head; wick_module model; wick_texts names; };
     auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_onnx_inputs_with_defaults(frame.model, &frame.names);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module model; wick_texts names; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_onnx_outputs(frame.model, &frame.names);
   },
   [](Head* head) {
     struct Frame { Head head; wick_module model; const char* name; wick_dtype dtype; wick_bool has_shape; wick_ints sizes; wick_texts size_names; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_onnx_value_info(frame.model, frame.name, &frame.dtype, &frame.has_shape, &frame.sizes, &frame.size_names);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module model; const char* name; wick_bool is_sequence; wick_bool is_optional; wick_texts labels; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_onnx_value_kind(frame.model, frame.name, &frame.is_sequence, &frame.is_optional, &frame.labels);
   },
   [](Head* head) {
     struct Frame { Head head; wick_module model; wick_texts pairs; };
@@ -130,6 +140,11 @@ static constexpr Entry kEntries[] = {
     struct Frame { Head head; wick_module model; wick_state_dict inputs; wick_state_dict outputs; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_onnx_run(frame.model, frame.inputs, &frame.outputs);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module model; const char* path; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_onnx_save(frame.model, frame.path);
   },
   [](Head* head) {
     struct Frame { Head head; wick_string config; PackedValues arguments; wick_module model; };
@@ -664,6 +679,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "77ef9f836cdbc951", kEntries};
+  static constexpr Table kTable{"0.1.0", "2fd2114e0aaac197", kEntries};
   *table = &kTable;
 }

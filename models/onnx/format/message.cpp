@@ -12,16 +12,23 @@ using Wire = protozero::pbf_wire_type;
 
 constexpr std::size_t kMaxRepeats = 1 << 20;
 
-/// `read` must consume the field.
-template <class Read>
-void for_each_field(std::string_view bytes, std::uint32_t field, const Read& read) {
+template <class Parse>
+void with_our_errors(const Parse& parse) {
   try {
-    for (pbf_reader reader(bytes.data(), bytes.size()); reader.next(field);) read(reader);
+    parse();
   } catch (const protozero::end_of_buffer_exception&) {
     damaged("it is cut off, or a length in it is wrong");
   } catch (const protozero::exception&) {
     damaged("it is no protocol buffer");
   }
+}
+
+/// `read` must consume the field.
+template <class Read>
+void for_each_field(std::string_view bytes, std::uint32_t field, const Read& read) {
+  with_our_errors([&] {
+    for (pbf_reader reader(bytes.data(), bytes.size()); reader.next(field);) read(reader);
+  });
 }
 
 // protozero only asserts this.
@@ -47,6 +54,24 @@ std::vector<T> numbers(std::string_view bytes, std::uint32_t field, Wire wire,
 }  // namespace
 
 void damaged(const std::string& reason) { throw Error(ErrorKind::Format, reason); }
+
+void Message::for_each(const std::function<void(const Field&)>& visit) const {
+  with_our_errors([&] {
+    pbf_reader reader(bytes_.data(), bytes_.size());
+    for (std::string_view rest = bytes_; reader.next();) {
+      protozero::data_view payload;
+      const std::uint32_t number = reader.tag();
+      if (reader.wire_type() == Wire::length_delimited) {
+        payload = reader.get_view();
+      } else {
+        reader.skip();
+      }
+      const std::string_view whole = rest.substr(0, rest.size() - reader.length());
+      rest.remove_prefix(whole.size());
+      visit({number, whole, {payload.data(), payload.size()}});
+    }
+  });
+}
 
 bool Message::has(std::uint32_t field) const {
   bool found = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,10 +12,21 @@ namespace wick::onnx {
 /// Thrown with the reason that a file cannot be read. The reader adds the file's name.
 [[noreturn]] void damaged(const std::string& reason);
 
+struct Field {
+  std::uint32_t number;
+  /// All its bytes, from its tag on.
+  std::string_view whole;
+  /// What follows its length. It is empty for a field that has none.
+  std::string_view payload;
+};
+
 /// A view of a protobuf message's bytes. Each accessor scans them again, skipping nested messages.
 class Message {
  public:
   explicit Message(std::string_view bytes = {}) : bytes_(bytes) {}
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  void for_each(const std::function<void(const Field&)>& visit) const;
 
   [[nodiscard]] bool has(std::uint32_t field) const;
   /// Where a field comes more than once, these give the last. A missing one is 0 or empty.

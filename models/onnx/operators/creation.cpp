@@ -153,7 +153,7 @@ Operators creation_operators() {
                                         {"RandomNormalLike", 1, "dtype mean scale", draw_normal},
                                         {"RandomUniform", 0, "dtype high low shape", draw_uniform},
                                         {"RandomUniformLike", 1, "dtype high low", draw_uniform},
-                                        {"Dropout", 3, "ratio seed", drop},
+                                        {"Dropout", 3, "seed", drop},
                                     });
   return operators;
 }

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "models/onnx/format/narrow_types.hpp"
 #include "models/onnx/operators/axes.hpp"
 
 namespace wick::onnx {
@@ -60,6 +61,15 @@ Tensor shift(const Call& c) {
   return left ? bitwise_left_shift(c[0], c[1]) : bitwise_right_shift(c[0], c[1]);
 }
 
+/// CastLike has a second input, where Cast has an attribute.
+Tensor cast(const Call& c) {
+  const ElementType type =
+      c.has(1) ? c.element_type(1) : element_type_from(c.attribute<int64_t>("to"));
+  if (is_narrow(type))
+    return narrowed(c[0], type, {c.flag("saturate", true), c.word("round_mode", "up")});
+  return c[0].to(c.has(1) ? c[1].dtype() : c.dtype("to", c[0].dtype()));
+}
+
 /// A bound that is left out is the dtype's largest finite number, so it clips an infinity.
 Tensor clip(const Call& c) {
   const Tensor x = c[0];
@@ -101,10 +111,8 @@ Operators elementwise_operators() {
       {"Sqrt", 1, "", unary<sqrt>},
       {"Tan", 1, "", unary<tan>},
 
-      // The two settings concern only 8-bit floats.
-      {"Cast", 1, "to saturate round_mode",
-       [](const Call& c) { return c[0].to(c.dtype("to", c[0].dtype())); }},
-      {"CastLike", 2, "saturate round_mode", [](const Call& c) { return c[0].to(c[1].dtype()); }},
+      {"Cast", 1, "to saturate round_mode=up|down|nearest", cast},
+      {"CastLike", 2, "saturate round_mode=up|down|nearest", cast},
 
       {"Add", 2, "", [](const Call& c) { return c[0] + c[1]; }},
       {"Sub", 2, "", [](const Call& c) { return c[0] - c[1]; }},

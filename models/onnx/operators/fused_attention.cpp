@@ -65,7 +65,7 @@ Tensor unfused_attention(const Call& c) {
   if (c.has(kMask)) scores = scores + c[kMask];
   scores = scores.to(c.dtype("softmax_dtype", scores.dtype()));
   const int64_t axis = wrap_dim(c.integer("axis", -1), scores.dim());
-  const Tensor rows = c.opset() < 13 ? scores.flatten(axis) : scores;
+  const Tensor rows = c.flag("flatten") ? scores.flatten(axis) : scores;
   Tensor weights = softmax(rows, axis).reshape(scores.shape());
   if (c.flag("zeroes_nan")) weights = where(isnan(weights), 0, weights);
   return matmul(weights.to(c[kValues].dtype()), c[kValues]);

@@ -86,7 +86,6 @@ Operators indexing_operators() {
       {"Gather", 2, "axis", gather_slices},
       {"GatherElements", 2, "axis", gather_elements},
       {"GatherND", 2, "batch_dims", gather_tuples},
-      {"Scatter", 3, "axis", scatter_elements},
       {"ScatterElements", 3, "axis reduction=none|add|mul|max|min", scatter_elements},
       {"ScatterND", 3, "reduction=none|add|mul|max|min", scatter_slices},
       {"NonZero", 1, "", [](const Call& c) { return nonzero(c[0]).t(); }},

@@ -44,11 +44,7 @@ Tensor by_root_mean_square(const Call& c) {
 
 Tensor by_group(const Call& c) {
   const int64_t groups = positive(c.attribute<int64_t>("num_groups"), "num_groups");
-  // Before operator set 21, each group had one scale and one bias.
-  const auto by_channel = [&](const Tensor& values) {
-    return c.opset() < 21 ? repeat_interleave(values, c[0].size(1) / groups) : values;
-  };
-  return group_norm(c[0], groups, {by_channel(c[1]), by_channel(c[2]), epsilon(c)});
+  return group_norm(c[0], groups, {c[1], c[2], epsilon(c)});
 }
 
 Tensor by_instance(const Call& c) {
@@ -83,7 +79,7 @@ Tensor by_moments(const Call& c) {
 
 Operators normalization_operators() {
   return {
-      {"BatchNormalization", 5, "epsilon momentum spatial=1 training_mode", by_batch},
+      {"BatchNormalization", 5, "epsilon momentum training_mode", by_batch},
       {"LayerNormalization", 3, "axis epsilon stash_type", layer_normalization},
       {"RMSNormalization", 2, "axis epsilon stash_type", by_root_mean_square},
       {"GroupNormalization", 3, "epsilon num_groups stash_type", by_group},

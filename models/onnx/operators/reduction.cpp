@@ -4,12 +4,12 @@
 namespace wick::onnx {
 namespace {
 
-constexpr std::string_view kReduces = "axes keepdims noop_with_empty_axes";
+constexpr std::string_view kReduces = "keepdims noop_with_empty_axes";
 
 /// `op` keeps the axes.
 Tensor reduce(const Call& c, Tensor (*op)(const Tensor&, const Ints&)) {
   const Tensor x = c[0];
-  Shape axes = c.list_or_input("axes", 1);
+  Shape axes = c.ints_or_none(1);
   // Over no axis, the steps before and after the reduction still apply.
   if (x.dim() == 0 || (axes.empty() && c.flag("noop_with_empty_axes")))
     return typed_like(op(x.unsqueeze(0), 0).squeeze(0), x);

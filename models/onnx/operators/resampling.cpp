@@ -69,7 +69,7 @@ Tensor sample_grid(const Call& c) {
   GridSampleOptions options{.align_corners = c.flag("align_corners")};
   const std::string_view mode = c.word("mode", "linear");
   if (mode == "nearest") options.mode = Interpolation::Nearest;
-  if (mode.ends_with("cubic")) options.mode = Interpolation::Bicubic;
+  if (mode == "cubic") options.mode = Interpolation::Bicubic;
   const std::string_view padding = c.word("padding_mode", "zeros");
   if (padding == "border") options.padding_mode = GridPadding::Border;
   if (padding == "reflection") options.padding_mode = GridPadding::Reflection;
@@ -85,10 +85,10 @@ Operators resampling_operators() {
        "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|pytorch_half_pixel|"
        "align_corners|asymmetric|tf_crop_and_resize "
        "keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
-       "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil",
+       "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil|ceil_if_shrinking",
        resize},
       {"GridSample", 2,
-       "align_corners mode=linear|bilinear|nearest|cubic|bicubic "
+       "align_corners mode=linear|nearest|cubic "
        "padding_mode=zeros|border|reflection",
        sample_grid},
   };

@@ -35,7 +35,7 @@ Tensor flattened(const Call& c) {
 
 Tensor squeezed(const Call& c) {
   const Tensor& x = c.given(0);
-  const Shape axes = c.list_or_input("axes", 1);
+  const Shape axes = c.ints_or_none(1);
   for (const int64_t axis : axes) {
     if (x.size(axis) != 1) fail(ErrorKind::Shape, "axis {} of {} is not 1", axis, x.shape());
   }
@@ -44,7 +44,7 @@ Tensor squeezed(const Call& c) {
 
 Tensor unsqueezed(const Call& c) {
   Tensor x = c.given(0);
-  Shape axes = c.list_or_input("axes", 1);
+  Shape axes = c.ints(1);
   axes = distinct_axes(axes, x.dim() + std::ssize(axes));
   std::ranges::sort(axes);
   for (const int64_t axis : axes) x = x.unsqueeze(axis);
@@ -67,7 +67,7 @@ Tensor expanded(const Call& c) {
 Values pieces(const Call& c) {
   const Tensor& x = c.given(0);
   const int64_t axis = c.axis(0);
-  Shape sizes = c.list_or_input("split", 1);
+  Shape sizes = c.ints_or_none(1);
   if (sizes.empty()) {
     const auto named = static_cast<int64_t>(c.outputs());
     const int64_t count = positive(c.integer("num_outputs", named), "the number of outputs");
@@ -145,12 +145,12 @@ Operators shape_operators() {
        [](const Call& c) { return tensor(c.given(0).numel(), {.device = Device::cpu()}); }},
       {"Reshape", 2, "allowzero", reshaped},
       {"Flatten", 1, "axis", flattened},
-      {"Squeeze", 2, "axes", squeezed},
-      {"Unsqueeze", 2, "axes", unsqueezed},
+      {"Squeeze", 2, "", squeezed},
+      {"Unsqueeze", 2, "", unsqueezed},
       {"Transpose", 1, "perm", transposed},
       {"Expand", 2, "", expanded},
       {"Concat", kAnyNumber, "axis", [](const Call& c) { return cat(c.all(), c.axis(1)); }},
-      {"Split", 2, "axis num_outputs split", pieces},
+      {"Split", 2, "axis num_outputs", pieces},
       {"Slice", 5, "", slice},
       {"DepthToSpace", 1, "blocksize mode=DCR|CRD", depth_to_space},
       {"SpaceToDepth", 1, "blocksize", space_to_depth},

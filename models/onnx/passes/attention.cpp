@@ -8,8 +8,9 @@ namespace wick::onnx {
 namespace {
 
 std::optional<DType> float_target(const Node* cast) {
-  const auto dtype = cast != nullptr ? dtype_from(cast->find_or<int64_t>("to", 0)) : std::nullopt;
-  return dtype && is_floating_point(*dtype) ? dtype : std::nullopt;
+  const ElementType type = element_type_from(cast != nullptr ? cast->find_or<int64_t>("to", 0) : 0);
+  const std::optional<DType> dtype = dtype_from(type);
+  return dtype && is_floating_point(*dtype) && !is_narrow(type) ? dtype : std::nullopt;
 }
 
 /// Networks cast half floats up for the softmax and back. The fused node repeats only the last
@@ -75,7 +76,8 @@ void fuse_attention(Program& program) {
       return {};
     }
     fused.inputs[kValues] = node.input(1);
-    fused.attributes = {{"axis", softmax->find_or<int64_t>("axis", program.opset < 13 ? 1 : -1)},
+    fused.attributes = {{"axis", softmax->find_or<int64_t>("axis", -1)},
+                        {"flatten", softmax->find_or<int64_t>("flatten", 0)},
                         {"zeroes_nan", int64_t{found ? 1 : 0}}};
     if (const Node* cast = graph.producer_of(softmax->input(0), "Cast"))
       fused.attributes["softmax_dtype"] = cast->find_or<int64_t>("to", 0);

@@ -14,7 +14,7 @@ namespace {
 using std::numbers::sqrt2;
 
 bool is_over_last_axis(const Rewriter& graph, const Node& node) {
-  return graph.axes(node) == Shape{-1} && node.find_or<int64_t>("keepdims", 1) == 1;
+  return graph.ints(node.input(1)) == Shape{-1} && node.find_or<int64_t>("keepdims", 1) == 1;
 }
 
 /// Pairs each activation's pattern with the single node that replaces it.

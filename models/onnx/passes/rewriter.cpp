@@ -61,10 +61,4 @@ std::optional<Shape> Rewriter::ints(Id id) const {
   return x.to_vector<int64_t>();
 }
 
-std::optional<Shape> Rewriter::axes(const Node& node) const {
-  if (node.input(1) != kAbsent) return ints(node.input(1));
-  const auto* listed = node.find<Shape>("axes");
-  return listed != nullptr ? std::optional(*listed) : std::nullopt;
-}
-
 }  // namespace wick::onnx

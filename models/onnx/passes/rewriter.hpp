@@ -26,8 +26,6 @@ class Rewriter {
   [[nodiscard]] std::optional<double> number(Id id) const;
   /// The values of a short integer constant.
   [[nodiscard]] std::optional<Shape> ints(Id id) const;
-  /// Returns a node's axes, from its attribute or from its second input.
-  [[nodiscard]] std::optional<Shape> axes(const Node& node) const;
 
   Program& program;
 

@@ -30,7 +30,8 @@ Use use_of(const Node& node, std::size_t input) {
 
 Role role_of(const Slot& slot, Use use) {
   const Tensor& x = slot.tensor;
-  if (!x.defined() || !is_inexact(x.dtype()) || x.numel() == 0 || use <= Use::Setting)
+  if (slot.offset < 0 || !x.defined() || !is_inexact(x.dtype()) || x.numel() == 0 ||
+      use <= Use::Setting)
     return Role::Constant;
   if (use == Use::Statistic) return Role::Buffer;
   if (use == Use::Layer || slot.name.ends_with("weight") || slot.name.ends_with("bias"))
@@ -41,28 +42,10 @@ Role role_of(const Slot& slot, Use use) {
   return is_mask ? Role::Buffer : Role::Parameter;
 }
 
-/// The TorchScript exporter stores equal tensors once, and names the rest through Identity. Fresh
-/// biases and norms are equal by chance, and must not be trained as one.
-void untie_vectors(Program& program, Graph& graph) {
-  std::erase_if(graph.nodes, [&](const Node& node) {
-    constexpr int64_t kLongest = 1 << 16;
-    const Tensor x = constant_at(program, node.input(0));
-    if (node.type != "Identity" || node.outputs.size() != 1 || !x.defined() || x.dim() != 1 ||
-        x.numel() > kLongest) {
-      return false;
-    }
-    Slot& slot = program.slots[node.outputs[0]];
-    slot.role = Role::Constant;
-    slot.tensor = x.clone();
-    return true;
-  });
-}
-
 }  // namespace
 
 void find_weights(Program& program) {
   std::vector<Use> uses(program.slots.size(), Use::None);
-  untie_vectors(program, program.graph);
   for_each_graph(program.graph, [&](const Graph& graph) {
     for (const Node& node : graph.nodes) {
       for (std::size_t i = 0; i < node.inputs.size(); ++i) {

@@ -1120,6 +1120,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "77ef9f836cdbc951", kEntries};
+  static constexpr Table kTable{"0.1.0", "2fd2114e0aaac197", kEntries};
   *table = &kTable;
 }

@@ -1,0 +1,61 @@
+// What the rewrite of one node into today's operators is written in.
+#pragma once
+
+#include "models/onnx/program.hpp"
+
+namespace wick::onnx {
+
+using Attributes = decltype(Node::attributes);
+
+/// A rewrite never refuses a node. It leaves what it cannot translate, which binding then reports.
+struct Upgrade {
+  /// Removes an attribute and returns it, if it has that type.
+  template <class T>
+  std::optional<T> take(std::string_view name) {
+    const auto found = node.attributes.find(name);
+    if (found == node.attributes.end() || !std::holds_alternative<T>(found->second)) return {};
+    std::optional<T> value = std::get<T>(std::move(found->second));
+    node.attributes.erase(found);
+    return value;
+  }
+  /// Turns an attribute of numbers into a constant input. One integer becomes a list of one.
+  void move_to_input(std::string_view name, std::size_t input);
+  void set_input(std::size_t input, Id id);
+
+  Id constant(const Shape& list);
+  Id integer(int64_t number);
+  /// It has no dimensions, so it takes the dtype of any float that it is combined with.
+  Id real(double number);
+  Id fresh_value();
+
+  /// Adds a node before this one, and returns its output.
+  Id emit(std::string type, std::vector<Id> inputs, Attributes attributes = {});
+  /// Adds this node, as it is now, and returns its first output. `become` must follow.
+  Id emit_self();
+  /// Changes the operator and the inputs. The outputs and the attributes stay.
+  void become(std::string type, std::vector<Id> inputs);
+
+  Program& program;
+  Node& node;
+  /// The nodes that come before it in its graph.
+  std::vector<Node>& before;
+};
+
+struct UpgradeRule {
+  /// The operators, separated by spaces.
+  std::string_view types;
+  /// The first operator set in which they no longer need it.
+  int64_t until;
+  void (*rewrite)(Upgrade&);
+};
+
+constexpr int64_t kEverySet = INT64_MAX;
+
+/// For the forms that onnx.defs lists in an operator's history.
+std::vector<UpgradeRule> old_form_rules();
+/// For the experimental operators, which left the standard in 2019 but which ONNX Runtime runs.
+std::vector<UpgradeRule> experimental_rules();
+/// Scan of operator set 8, which has a batch axis.
+void upgrade_batched_scan(Upgrade& u);
+
+}  // namespace wick::onnx
