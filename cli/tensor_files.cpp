@@ -25,10 +25,11 @@ void print_json(const FileCatalog& catalog) {
   const auto to_json = [](const TensorInfo& x) {
     return tensor_as_json(x.name, x.dtype_name, to_string(x.shape));
   };
-  std::cout << printable(json_object({{"format", json_string(catalog.format)},
-                                      {"tensors", json_array(catalog.tensors, to_json)},
-                                      {"metadata", metadata_as_json(catalog.metadata)}}))
-            << '\n';
+  JsonMembers members{{"format", json_string(catalog.format)},
+                      {"tensors", json_array(catalog.tensors, to_json)},
+                      {"metadata", metadata_as_json(catalog.metadata)}};
+  if (!catalog.skipped.empty()) members.emplace_back("skipped", metadata_as_json(catalog.skipped));
+  std::cout << printable(json_object(members)) << '\n';
 }
 
 void print_table(const FileCatalog& catalog) {
@@ -48,6 +49,9 @@ void print_table(const FileCatalog& catalog) {
   std::cout << text("{}: {}, {}\n", catalog.format, counted(catalog.tensors.size(), "tensor"),
                     counted(elements, "element"));
   std::cout << metadata_as_lines(catalog.metadata);
+  if (!catalog.skipped.empty()) std::cout << "\npassed over:\n";
+  for (const auto& [name, what] : catalog.skipped)
+    std::cout << printable(text("  {}: {}", name, what)) << '\n';
 }
 
 bool strips_nothing(const ConvertSettings& settings) {
@@ -130,6 +134,8 @@ void convert(const ConvertSettings& settings) try {
   const std::size_t left_out = holds_metadata ? 0 : std::exchange(state.metadata, {}).size();
   set_activity("writing " + settings.out);
   save(state, settings.out);
+  for (const auto& [name, what] : state.skipped)
+    std::cerr << printable(text("wick: passed over {}: {}", in_quotes(name), what)) << '\n';
   if (left_out > 0) {
     std::cerr << text("wick: NumPy's formats hold no metadata, so that is left out ({})\n",
                       counted(left_out, "key"));

@@ -48,6 +48,12 @@ def special_tensors() -> dict[str, torch.Tensor]:
     }
 
 
+def every_float8() -> dict[str, torch.Tensor]:
+    codes = torch.arange(256, dtype=torch.uint8).view(16, 16)
+    formats = ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz", "e8m0fnu")
+    return {name: codes.clone().view(getattr(torch, f"float8_{name}")) for name in formats}
+
+
 def training_checkpoint() -> dict[str, Any]:
     model = torch.nn.Sequential(torch.nn.Conv2d(1, 2, 3), torch.nn.BatchNorm2d(2))
     optimizer = torch.optim.AdamW(model.parameters())
@@ -114,7 +120,7 @@ def plain_values() -> tuple[dict[str, object], dict[str, str]]:
 
 def arrays() -> dict[str, Any]:
     cube = np.random.default_rng(0).uniform(0, 100, (2, 3, 4))
-    codes = ["?", "u1", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8", "c16"]
+    codes = ["?", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8", "c8", "c16"]
     typed = {
         order + code: (cube + 1j * cube[::-1]).astype(order + code)
         for code in codes
@@ -152,17 +158,14 @@ class Subclass(torch.Tensor):
     pass
 
 
-def unloadable(evidence: Path) -> dict[str, tuple[object, str]]:
+def unloadable() -> dict[str, tuple[object, str]]:
     """Values, and a phrase of the message about each."""
     ones = torch.ones(2)
     return {
-        "code": (MakesFolder(evidence), "pickled posix.mkdir"),
-        "module": (torch.nn.Linear(2, 2), "state_dict()"),
         "subclass": (ones.as_subclass(Subclass), "subclass"),
         "sparse": (ones.to_sparse(), "to_dense()"),
         "quantized": (torch.quantize_per_tensor(ones, 0.1, 0, torch.qint8), "dequantize()"),
         "meta": (ones.to("meta"), "meta device"),
-        "float8": (ones.to(torch.float8_e5m2), "float8_e5m2"),
-        "uint16": (ones.to(torch.uint16), "uint16"),
-        "objects": (np.array([{}]), "object"),
+        "bits": (torch.zeros(2, dtype=torch.uint8).view(torch.bits8), "bits8"),
+        "packed": (torch.ao.nn.quantized.Linear(2, 2), "packed weights"),  # type: ignore[no-untyped-call]
     }

@@ -8,10 +8,13 @@ import tempfile
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from ctypes import POINTER, addressof, byref, c_char_p, c_int64, c_uint64, c_void_p, cast
+from math import inf
 from pathlib import Path
+from typing import Any
 
+import file_objects
 import file_samples
 import hub
 import numpy as np
@@ -32,7 +35,7 @@ from abi import (
 )
 
 Tensors = Mapping[str, torch.Tensor]
-PROTOCOLS = (2, 3, 4, 5)
+PROTOCOLS = range(6)
 MEMORY_BOUND = 1.1
 # In a process with no PyTorch, whose own peak would hide that of the load.
 MEMORY_PROBE = """
@@ -54,12 +57,21 @@ def check(holds: bool, fault: str) -> None:
         faults.append(fault)
 
 
-def load(path: Path, **options: object) -> tuple[Tensors, dict[str, str]]:
+def pairs_of(state: c_uint64, function: str) -> dict[str, str]:
+    pairs = List()
+    invoke(function, state, byref(pairs))
+    texts = [text.decode() for text in cast(pairs.items, POINTER(c_char_p))[: pairs.count]]
+    LIBRARY.wick_buffer_free(c_void_p(pairs.items))
+    return dict(zip(texts[::2], texts[1::2], strict=True))
+
+
+def load(path: Path, **options: object) -> tuple[Tensors, dict[str, str], dict[str, str]]:
+    """The tensors, the metadata, and what was passed over."""
     kept: list[object] = []
     values = (Value * len(options))(*(pack(given, kept) for given in options.values()))
     for value, option in zip(values, options, strict=True):
         value.name = option.encode()
-    state, count, pairs, tensors = c_uint64(), c_int64(), List(), {}
+    state, count, tensors = c_uint64(), c_int64(), {}
     invoke("load", bytes(path), List(addressof(values), len(values)), byref(state))
     invoke("state_dict_count", state, byref(count))
     with scope():
@@ -68,11 +80,9 @@ def load(path: Path, **options: object) -> tuple[Tensors, dict[str, str]]:
             invoke("state_dict_entry", state, c_int64(position), byref(name), byref(handle))
             tensors[(name.value or b"").decode()] = to_torch(Handle(handle.value))
             LIBRARY.wick_buffer_free(name)
-    invoke("state_dict_metadata", state, byref(pairs))
-    texts = [text.decode() for text in cast(pairs.items, POINTER(c_char_p))[: pairs.count]]
-    LIBRARY.wick_buffer_free(c_void_p(pairs.items))
+    metadata, skipped = (pairs_of(state, f"state_dict_{part}") for part in ("metadata", "skipped"))
     invoke("free", state)
-    return tensors, dict(zip(texts[::2], texts[1::2], strict=True))
+    return tensors, metadata, skipped
 
 
 def save(tensors: Tensors, path: Path, **metadata: str) -> None:
@@ -106,7 +116,7 @@ def compare(label: str, got: Tensors, expected: Tensors) -> None:
 
 def expect_read(path: Path, expected: Tensors, metadata: Mapping[str, str] | None = None) -> None:
     for mmap in (False, True):
-        tensors, found = load(path, mmap=mmap)
+        tensors, found, _ = load(path, mmap=mmap)
         compare(f"{path.name}, mmap={mmap}", tensors, expected)
         if metadata is not None:
             check(found == metadata, f"{path.name}: {set(found.items()) ^ set(metadata.items())}")
@@ -122,8 +132,10 @@ def expect_refusal(path: Path, *phrases: str) -> None:
     counts["refused"] += 1
 
 
-def torch_files(folder: Path, name: str, value: object) -> Iterator[Path]:
-    for protocol in PROTOCOLS:
+def torch_files(
+    folder: Path, name: str, value: object, protocols: range = PROTOCOLS
+) -> Iterator[Path]:
+    for protocol in protocols:
         for zipped in (True, False):
             path = folder / f"{name}-{protocol}-{'zip' if zipped else 'stream'}.pt"
             torch.save(value, path, pickle_protocol=protocol, _use_new_zipfile_serialization=zipped)
@@ -134,7 +146,7 @@ def check_pytorch(folder: Path) -> None:
     tensors = file_samples.every_dtype_and_layout() | file_samples.special_tensors()
     for path in torch_files(folder, "tensors", tensors):
         expect_read(path, tensors, {})
-        loaded, _ = load(path)
+        loaded = load(path)[0]
         check(loaded["tail"].data_ptr() == loaded["whole"][5:].data_ptr(), f"{path.name}: no view")
     for path in torch_files(folder, "bare", torch.eye(3)):
         expect_read(path, {"tensor": torch.eye(3)}, {})
@@ -162,26 +174,95 @@ def check_pytorch(folder: Path) -> None:
     expect_read(folder / "deflated.pt", tensors)
 
 
-def check_refusals(folder: Path) -> None:
-    for name, (value, phrase) in file_samples.unloadable(folder / "ran").items():
-        for path in torch_files(folder, name, {"bad": value, "good": {"w": torch.ones(2)}}):
-            expect_refusal(path, '"bad" in', phrase)
-            compare(path.name, load(path, select="good")[0], {"w": torch.ones(2)})
+def expect_skipped(path: Path, names: Iterable[str]) -> None:
+    found = load(path)[2]
+    check(found.keys() == set(names), f"{path.name}: passed over {found}")
+
+
+def check_float8(folder: Path) -> None:
+    def expect_widened(path: Path, tensors: Tensors) -> None:
+        # A NaN has no value to keep.
+        for mmap in (False, True):
+            got = {n: x.nan_to_num(7, inf, -inf) for n, x in load(path, mmap=mmap)[0].items()}
+            wide = {n: x.float().bfloat16().nan_to_num(7, inf, -inf) for n, x in tensors.items()}
+            compare(path.name, got, wide)
+        counts["read"] += 1
+
+    tensors = file_samples.every_float8()
+    views = tensors | {"view": tensors["e5m2"][3:].t()}
+    for path in torch_files(folder, "float8", views):
+        expect_widened(path, views)
+    common = {name: tensors[name] for name in ("e4m3fn", "e5m2")}
+    safetensors.torch.save_file(common, folder / "f8")
+    expect_widened(folder / "f8", common)
+    (folder / "f8.json").write_text(json.dumps({"weight_map": dict.fromkeys(common, "f8")}))
+    expect_widened(folder / "f8.json", common)
+
+
+def check_objects(folder: Path) -> None:
+    # PyTorch cannot write every module with protocol 0.
+    for name, module in file_objects.modules().items():
+        state = module.state_dict()
+        for path in torch_files(folder, name, module, PROTOCOLS[1:]):
+            expect_read(path, state)
+            check(list(load(path)[0]) == list(state), f"{path.name}: the order differs")
+
+    model = file_objects.Detector().half()
+    others = file_objects.passed_over(model) | {"code": file_samples.MakesFolder(folder / "ran")}
+    random = np.random.get_state()
+    checkpoint = {"model": model, "ema": model, "state": random} | others
+    tensors = dict(file_samples.dotted(dict.fromkeys(("model", "ema"), model.state_dict())))
+    tensors["state.1"] = torch.from_numpy(random[1])
+    outside = [f"{part}.{name}" for part in ("model", "ema") for name in ("stride", "transient")]
+    for path in torch_files(folder, "objects", checkpoint, PROTOCOLS[1:]):
+        expect_read(path, tensors)
+        expect_skipped(path, [*others, *outside])
+        check(load(path)[1]["model.names.0"] == "cat", f"{path.name}: no class names")
     check(not (folder / "ran").exists(), "a pickle's code ran")
-    for path in torch_files(folder, "module", torch.nn.Linear(2, 2)):
-        expect_refusal(path, "torch.nn.modules.linear.Linear", "state_dict()")
-    torch.jit.script(torch.nn.Linear(2, 2)).save(folder / "script.pt")  # type: ignore[no-untyped-call]
-    expect_refusal(folder / "script.pt", "TorchScript", "state_dict()")
-    safetensors.torch.save_file({"q": torch.ones(1).to(torch.float8_e4m3fn)}, folder / "f8")
-    expect_refusal(folder / "f8", '"q"', "F8_E4M3")
-    for dtype, phrase in (
-        ("O", "object array"),
-        ("u4", "uint32"),
-        ("U3", "str"),
-        ("i4,f4", "struc"),
-    ):
-        np.savez(folder / "lacked.npz", x=np.zeros(2, dtype))
-        expect_refusal(folder / "lacked.npz", '"x', phrase)
+
+    holders, tensors = file_objects.holders()
+    # Python cannot pickle slots with protocols 0 and 1.
+    for path in torch_files(folder, "holders", holders, PROTOCOLS[2:]):
+        expect_read(path, tensors)
+        expect_skipped(path, ["average", "pair"])
+
+    arrays = file_objects.other_arrays()
+    np.savez(folder / "mixed.npz", x=np.ones(2, "f4"), **arrays)
+    expect_read(folder / "mixed.npz", {"x": torch.ones(2)})
+    expect_skipped(folder / "mixed.npz", arrays)
+
+
+def check_torchscript(folder: Path) -> None:
+    jit: Any = torch.jit
+    path = folder / "script.pt"
+    model = file_objects.Detector().eval()
+    normed = torch.nn.utils.parametrizations.weight_norm(torch.nn.Linear(2, 2))
+    x = torch.ones(3, 2)
+    for script in (jit.script(model), jit.trace(model, x), jit.trace(normed, x)):
+        script.save(path)
+        expect_read(path, jit.load(path).state_dict())
+    # As gotch and tch save their variables: one module, with the whole path in each name.
+    store = torch.nn.Module()
+    store._parameters = {name: torch.nn.Parameter(torch.randn(2)) for name in ("a|w", "a.b", "0")}
+    jit.script(store).save(path)
+    expect_read(path, {name.replace("|", "."): x for name, x in store.named_parameters()})
+    holder: Any = torch.nn.Module()
+    holder.x = torch.randn(2)
+    jit.script(holder).save(path)
+    expect_read(path, {"x": holder.x})
+    layer = torch.nn.Linear(2, 3, bias=False).eval()
+    jit.freeze(jit.script(layer)).save(path)
+    expect_read(path, {"constants.0": layer.weight})
+    jit.script(torch.ao.nn.quantized.Linear(2, 2)).save(path)  # type: ignore[no-untyped-call]
+    expect_refusal(path, "packed weights")
+
+
+def check_refusals(folder: Path) -> None:
+    for name, (value, phrase) in file_samples.unloadable().items():
+        checkpoint = {"bad": value, "good": {"w": torch.ones(2)}}
+        for path in torch_files(folder, name, checkpoint, PROTOCOLS[2:]):
+            expect_refusal(path, '"bad', phrase)
+            compare(path.name, load(path, select="good")[0], {"w": torch.ones(2)})
 
 
 def check_numpy(folder: Path) -> None:
@@ -292,7 +373,16 @@ def main() -> int:
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for part in (check_pytorch, check_refusals, check_numpy, check_safetensors, check_shards):
+        for part in (
+            check_pytorch,
+            check_float8,
+            check_objects,
+            check_torchscript,
+            check_refusals,
+            check_numpy,
+            check_safetensors,
+            check_shards,
+        ):
             part(folder)
         ratio = check_memory(folder)
         if large:

@@ -77,6 +77,12 @@ func WithMetadataInto(metadata *map[string]string) option.WithMetadataInto {
 	return option.New[option.WithMetadataInto]("metadata_into", metadata)
 }
 
+// WithSkippedInto makes loading store in *skipped what it passed over in the file, such as an array
+// of strings or an instance of a class. Each entry says what the item is, under its name.
+func WithSkippedInto(skipped *map[string]string) option.WithSkippedInto {
+	return option.New[option.WithSkippedInto]("skipped_into", skipped)
+}
+
 func saveState(state *abi.Object, path string, options []option.Setting) error {
 	var metadata map[string]string
 	if err := option.Read(options, map[string]any{"metadata": &metadata}); err != nil {
@@ -92,15 +98,19 @@ func loadState(
 	options []option.Setting,
 	read func(abi.Arguments) (*abi.Object, error),
 ) (*abi.Object, error) {
-	var metadata *map[string]string
-	own, native := option.Split(options, "metadata_into")
-	if err := option.Read(own, map[string]any{"metadata_into": &metadata}); err != nil {
+	var metadata, skipped *map[string]string
+	own, native := option.Split(options, "metadata_into", "skipped_into")
+	targets := map[string]any{"metadata_into": &metadata, "skipped_into": &skipped}
+	if err := option.Read(own, targets); err != nil {
 		return nil, err
 	}
 	var state *abi.Object
 	err := withArguments(native, nil, func(arguments abi.Arguments) (err error) {
 		if state, err = read(arguments); err == nil && metadata != nil {
 			*metadata, err = abi.MetadataOf(state)
+		}
+		if err == nil && skipped != nil {
+			*skipped, err = abi.MapOf(abi.StateDictSkipped(state))
 		}
 		return err
 	})
@@ -120,12 +130,13 @@ func Save(tensors map[string]*Tensor, path string, options ...SaveOption) error 
 	return saveState(state, path, option.List(options))
 }
 
-// Load reads safetensors, .npy, .npz, a PyTorch checkpoint or an index of shards, whatever the
-// file's extension. Nested tensors get dotted names, and a file's one unnamed tensor is "tensor".
-// No code in a pickle runs.
+// Load reads safetensors, .npy, .npz, a PyTorch checkpoint, a TorchScript archive or an index of
+// shards, whatever the file's extension. Nested tensors get dotted names, and a file's one unnamed
+// tensor is "tensor". A pickled module gives its state dict, and float8 is widened to bfloat16. No
+// code in a file runs.
 //
 // Options: [WithDevice], [WithMmap], [WithSelect], [WithStripPrefix], [WithRename],
-// [WithMetadataInto].
+// [WithMetadataInto], [WithSkippedInto].
 func Load(path string, options ...LoadOption) (map[string]*Tensor, error) {
 	return tensorsOf(
 		loadState(option.List(options), func(arguments abi.Arguments) (*abi.Object, error) {

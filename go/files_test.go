@@ -1,6 +1,8 @@
 package wick_test
 
 import (
+	"archive/zip"
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,6 +31,22 @@ func ExampleLoad() {
 	// Output: 3 map[epoch:3] <nil>
 }
 
+func TestLoadingListsWhatItPassesOver(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "w.npy")
+	expect.OK(t, wick.Save(map[string]*wick.Tensor{"w": wick.Ones(wick.Shape{2})}, path))
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	for _, name := range []string{"w.npy", "notes.txt"} {
+		expect.Must(expect.Must(archive.Create(name)).Write(expect.Must(os.ReadFile(path))))
+	}
+	expect.OK(t, archive.Close())
+
+	var skipped map[string]string
+	tensors := expect.Must(wick.LoadBytes(file.Bytes(), wick.WithSkippedInto(&skipped)))
+	expect.Values(t, tensors["w"], 1, 1)
+	expect.Same(t, skipped, map[string]string{"notes.txt": "a file that is not a NumPy array"})
+}
+
 func TestLoadingTakesItsOptions(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a.npz")
 	saved := map[string]*wick.Tensor{"module.fc.w": wick.Ones(wick.Shape{2})}
@@ -42,8 +60,8 @@ func TestLoadingTakesItsOptions(t *testing.T) {
 	mapped := expect.Must(wick.Load(path, options...))["head.w"]
 	defer mapped.Free() // Windows cannot delete a file that is mapped.
 	expect.Values(t, mapped, 1, 1)
-	bytes := expect.Must(os.ReadFile(path))
-	expect.Values(t, expect.Must(wick.LoadBytes(bytes, options...))["head.w"], 1, 1)
+	content := expect.Must(os.ReadFile(path))
+	expect.Values(t, expect.Must(wick.LoadBytes(content, options...))["head.w"], 1, 1)
 	expect.Same(t, len(expect.Must(wick.Load(path, wick.WithRename(nil)))), 1)
 
 	load := func(option wick.LoadOption) error { return expect.Err(wick.Load(path, option)) }

@@ -37,6 +37,12 @@ LoadOptions load_options(wick_values arguments) {
   return options;
 }
 
+wick_texts new_pairs(const std::map<std::string, std::string>& entries) {
+  std::vector<std::string> texts;
+  for (const auto& [key, value] : entries) texts.insert(texts.end(), {key, value});
+  return new_texts(texts);
+}
+
 }  // namespace
 }  // namespace wick::capi
 
@@ -99,12 +105,13 @@ wick_error* wick_state_dict_get_metadata(wick_state_dict state, const char* key,
 }
 
 wick_error* wick_state_dict_metadata(wick_state_dict state, wick_texts* pairs) {
-  return guard("state_metadata", pairs, [&] {
-    const auto entries = object_at<StateDict>(state);
-    std::vector<std::string> texts;
-    for (const auto& [key, value] : entries->metadata) texts.insert(texts.end(), {key, value});
-    return new_texts(texts);
-  });
+  return guard("state_metadata", pairs,
+               [&] { return new_pairs(object_at<StateDict>(state)->metadata); });
+}
+
+wick_error* wick_state_dict_skipped(wick_state_dict state, wick_texts* pairs) {
+  return guard("state_skipped", pairs,
+               [&] { return new_pairs(object_at<StateDict>(state)->skipped); });
 }
 
 wick_error* wick_save(wick_state_dict state, const char* path) {

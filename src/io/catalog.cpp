@@ -14,7 +14,7 @@ namespace {
 using namespace std::string_view_literals;
 
 /// The magic bytes of files that are often mistaken for weights, and what each one is.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kOtherFormats{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kOtherFormats{{
     {"version https://git-lfs",
      "a Git LFS pointer, which stands in for the real file: get that with `git lfs pull`"},
     {"<!DOCTYPE", "a web page: the download went wrong"},
@@ -24,8 +24,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kOtherFo
     {"\x89HDF", "an HDF5 file, which Wick does not read"},
     {"\xff\xfe{\0"sv, "JSON in UTF-16: save it as UTF-8"},
     {"\xfe\xff\0{"sv, "JSON in UTF-16: save it as UTF-8"},
-    {"L119547037146038801333356",
-     "a PyTorch checkpoint of pickle protocol 0 or 1: save it again with protocol 2 or later"},
     {"././@PaxHeader",
      "a tar archive, such as PyTorch wrote before 2017: load it in PyTorch and save it again"},
 }};
@@ -48,7 +46,8 @@ bool is_json_object(std::string_view start) {
 }
 
 bool is_pickle(std::string_view start) {
-  return start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5;
+  return (start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5) ||
+         start.starts_with(kPrintedStreamMagic.substr(0, 9));
 }
 
 Catalog read_zip(const SharedSource& source) {
@@ -58,6 +57,11 @@ Catalog read_zip(const SharedSource& source) {
 }
 
 }  // namespace
+
+StoredType::StoredType(Float8 format) : dtype(DType::BFloat16), float8(format) {
+  constexpr std::array kNames{"e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz", "e8m0fnu"};
+  name = text("float8_{}", kNames.at(static_cast<std::size_t>(format)));
+}
 
 void refuse_mistaken_file(const Source& source) {
   const std::string start = start_of(source);
@@ -86,12 +90,12 @@ Catalog read_catalog(const SharedSource& source) {
   return is_index ? read_shard_index(*source) : read_single_file(source);
 }
 
-std::optional<int64_t> dense_bytes(const Shape& shape, int64_t element_bytes) {
-  int64_t bytes = element_bytes;
+std::optional<int64_t> dense_bytes(const Shape& shape, const StoredType& type) {
+  int64_t loaded = type.dtype ? element_size(*type.dtype) : 1;
   for (const int64_t size : shape) {
-    if (__builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes)) return std::nullopt;
+    if (__builtin_mul_overflow(loaded, std::max<int64_t>(size, 1), &loaded)) return std::nullopt;
   }
-  return shape.numel() == 0 ? 0 : bytes;
+  return shape.numel() * type.element_bytes();
 }
 
 }  // namespace wick::files

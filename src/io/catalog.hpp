@@ -11,9 +11,12 @@
 #include <string_view>
 #include <vector>
 
+#include "io/float8.hpp"
 #include "io/source.hpp"
 
 namespace wick::files {
+
+using detail::Float8;
 
 struct GgufTensor;
 
@@ -27,10 +30,18 @@ constexpr int kMaxNesting = 64;
 struct StoredType {
   StoredType() = default;
   StoredType(DType dtype) : dtype(dtype), name(to_string(dtype)) {}
+  /// It loads as bfloat16, the narrowest dtype that holds every value of each format.
+  StoredType(Float8 format);
   explicit StoredType(std::string unsupported_name) : name(std::move(unsupported_name)) {}
 
-  /// Absent if Wick lacks it.
+  /// The size of an element in the file, or 1 if Wick lacks the type.
+  [[nodiscard]] int64_t element_bytes() const {
+    return dtype && !float8 ? element_size(*dtype) : 1;
+  }
+
+  /// What it loads as. Absent if Wick lacks it.
   std::optional<DType> dtype;
+  std::optional<Float8> float8;
   std::string name;
   bool big_endian = false;
 };
@@ -69,12 +80,14 @@ struct Catalog {
   std::vector<UnsupportedObject> unsupported = {};
   /// The paths of the files that an index names, or of a split GGUF file's later parts.
   std::vector<std::string> shards = {};
+  /// What is no tensor and is passed over, by its name.
+  std::map<std::string, std::string> skipped = {};
 };
 
 /// Detects the format from the content.
 Catalog read_catalog(const SharedSource& source);
 
-/// The bytes of a dense tensor. Absent if they, or its strides, would overflow.
-std::optional<int64_t> dense_bytes(const Shape& shape, int64_t element_bytes);
+/// The bytes of a dense tensor in a file. Absent if its size or strides would overflow once loaded.
+std::optional<int64_t> dense_bytes(const Shape& shape, const StoredType& type);
 
 }  // namespace wick::files

@@ -8,6 +8,9 @@
 
 namespace wick::files {
 
+/// How PyTorch's older format starts in pickle protocols 0 and 1.
+constexpr std::string_view kPrintedStreamMagic = "L119547037146038801333356";
+
 Catalog read_safetensors(const SharedSource& source);
 Catalog read_npy(const SharedSource& source);
 Catalog read_npz(const Source& source, const ZipEntries& entries);

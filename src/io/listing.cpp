@@ -20,6 +20,7 @@ FileCatalog to_public(files::Catalog catalog) {
   for (files::StoredTensor& x : catalog.tensors)
     listing.tensors.push_back({std::move(x.name), x.type.dtype, std::move(x.type.name), x.shape});
   listing.metadata = std::move(catalog.metadata);
+  listing.skipped = std::move(catalog.skipped);
   for (files::UnsupportedObject& object : catalog.unsupported)
     listing.unsupported.push_back(std::move(object.message));
   listing.shards.assign(catalog.shards.begin(), catalog.shards.end());

@@ -1,6 +1,7 @@
 // From a file's catalog to its tensors.
 #include <wick/io.hpp>
 
+#include <cstring>
 #include <tuple>
 
 #include "base/for_models.hpp"
@@ -24,25 +25,39 @@ Tensor mapped_storage(const StoredTensor& stored, int64_t count) {
   const DType dtype = *stored.type.dtype;
   const int64_t start = extent.offset + stored.header_bytes;
   if (!mapping || extent.deflated_bytes || stored.type.big_endian || dtype == DType::Bool ||
-      start % element_size(dtype) != 0) {
+      stored.type.float8 || start % element_size(dtype) != 0) {
     return {};
   }
   return wrap_external({mapping.get() + start, [mapping] {}, false, false}, dtype, {{count}, {1}});
 }
 
+/// Makes a tensor of the elements that `read` takes from the file. Float8 is read into the upper
+/// half of the tensor and widened from the front, so that it needs no second buffer.
+Tensor read_elements(const files::StoredType& type, const Shape& shape,
+                     const std::function<void(std::span<std::byte>)>& read) {
+  return files::filled_tensor(shape, *type.dtype, [&](std::span<std::byte> bytes) {
+    const std::span stored = bytes.last(shape.numel() * type.element_bytes());
+    read(stored);
+    if (type.float8) {
+      const std::array table = detail::float8_to_bfloat16_table(*type.float8);
+      for (std::size_t i = 0; i < stored.size(); ++i)
+        std::memcpy(&bytes[2 * i], &table[std::to_integer<std::size_t>(stored[i])], 2);
+    } else if (type.big_endian) {
+      swap_bytes(bytes, element_size(real_dtype(*type.dtype)));
+    }
+  });
+}
+
 Tensor copied_storage(const StoredTensor& stored, int64_t count) {
-  const DType dtype = *stored.type.dtype;
-  return files::filled_tensor({count}, dtype, [&](std::span<std::byte> bytes) {
+  return read_elements(stored.type, {count}, [&](std::span<std::byte> bytes) {
     stored.extent->read(stored.header_bytes, bytes);
-    if (stored.type.big_endian) swap_bytes(bytes, element_size(real_dtype(dtype)));
   });
 }
 
 /// All the elements of the tensor's storage, in one dimension.
 Tensor read_storage(const StoredTensor& stored) {
   if (stored.quantized) return flatten(stored.quantized->rows(0, stored.shape[0]));
-  const int64_t count =
-      (stored.extent->bytes - stored.header_bytes) / element_size(*stored.type.dtype);
+  const int64_t count = (stored.extent->bytes - stored.header_bytes) / stored.type.element_bytes();
   Tensor storage = mapped_storage(stored, count);
   if (!storage.defined()) storage = copied_storage(stored, count);
   if (stored.conjugated) storage = conj(storage);
@@ -55,6 +70,11 @@ void check_loadable(const Catalog& catalog) {
   if (!catalog.unsupported.empty()) {
     const files::UnsupportedObject& first = catalog.unsupported.front();
     fail(ErrorKind::Format, "{}{}", first.message, first.name.empty() ? "" : kSelectHint);
+  }
+  // An empty result would hide that what the caller came for was passed over.
+  if (catalog.tensors.empty() && !catalog.skipped.empty()) {
+    const auto& [name, what] = *catalog.skipped.begin();
+    fail(ErrorKind::Format, R"({} has no tensor to load: "{}" is {})", catalog.source, name, what);
   }
   for (const StoredTensor& stored : catalog.tensors) {
     if (stored.type.dtype) continue;
@@ -72,7 +92,8 @@ StateDict read_all(const files::SharedSource& source, const LoadOptions& options
   StateDict tensors;
   tensors.source = catalog.source;
   tensors.metadata = std::move(catalog.metadata);
-  std::map<std::tuple<const files::Extent*, DType, bool, bool, bool>, Tensor> storages;
+  tensors.skipped = std::move(catalog.skipped);
+  std::map<std::tuple<const files::Extent*, std::string_view, bool, bool, bool>, Tensor> storages;
   for (const StoredTensor& stored : catalog.tensors) {
     check_cancellation();
     const DType dtype = *stored.type.dtype;
@@ -80,7 +101,7 @@ StateDict read_all(const files::SharedSource& source, const LoadOptions& options
       tensors.set(stored.name, allocate(stored.shape, dtype, options.device));
       continue;
     }
-    Tensor& storage = storages[{stored.extent.get(), dtype, stored.type.big_endian,
+    Tensor& storage = storages[{stored.extent.get(), stored.type.name, stored.type.big_endian,
                                 stored.conjugated, stored.negated}];
     if (!storage.defined()) storage = to(read_storage(stored), options.device);
     tensors.set(stored.name, alias(storage, {stored.shape, stored.strides, stored.offset}));
@@ -101,9 +122,10 @@ Tensor read_rows(const StoredTensor& stored, int64_t first, int64_t count) {
   if (shape.numel() == 0) return allocate(shape, dtype, Device::cpu());
   const int64_t offset = stored.offset + (shape.empty() ? 0 : first * stored.strides[0]);
   if (!has_plain_rows(stored)) return alias(read_storage(stored), {shape, stored.strides, offset});
-  return files::filled_tensor(shape, dtype, [&](std::span<std::byte> bytes) {
+  return read_elements(stored.type, shape, [&](std::span<std::byte> bytes) {
     const files::Extent& extent = *stored.extent;
-    extent.source->read(extent.offset + stored.header_bytes + offset * element_size(dtype), bytes);
+    extent.source->read(extent.offset + stored.header_bytes + offset * stored.type.element_bytes(),
+                        bytes);
   });
 }
 

@@ -42,13 +42,15 @@ std::string top_level_names(const Catalog& catalog) {
 }
 
 void select(Catalog& catalog, std::string_view part) {
-  std::erase_if(catalog.unsupported, [&](const UnsupportedObject& object) {
-    return !has_dotted_prefix(object.name, part) && !has_dotted_prefix(part, object.name);
-  });
+  const auto is_apart = [&](std::string_view name) {
+    return !has_dotted_prefix(name, part) && !has_dotted_prefix(part, name);
+  };
+  std::erase_if(catalog.unsupported, [&](const UnsupportedObject& x) { return is_apart(x.name); });
+  std::erase_if(catalog.skipped, [&](const auto& entry) { return is_apart(entry.first); });
   const std::string parts = top_level_names(catalog);
   std::erase_if(catalog.tensors,
                 [&](const StoredTensor& x) { return !has_dotted_prefix(x.name, part); });
-  if (catalog.tensors.empty() && catalog.unsupported.empty()) {
+  if (catalog.tensors.empty() && catalog.unsupported.empty() && catalog.skipped.empty()) {
     fail(ErrorKind::Value, R"({} has no tensors under "{}" to select: it has {})", catalog.source,
          part, parts);
   }

@@ -14,9 +14,12 @@ using NumpyCode = std::pair<std::string_view, DType>;
 
 constexpr int64_t kMaxHeaderBytes = 1 << 20;
 
-constexpr std::array<NumpyCode, 11> kNumpyCodes{{
+constexpr std::array<NumpyCode, 14> kNumpyCodes{{
     {"b1", DType::Bool},
     {"u1", DType::UInt8},
+    {"u2", DType::UInt16},
+    {"u4", DType::UInt32},
+    {"u8", DType::UInt64},
     {"i1", DType::Int8},
     {"i2", DType::Int16},
     {"i4", DType::Int32},
@@ -28,10 +31,7 @@ constexpr std::array<NumpyCode, 11> kNumpyCodes{{
     {"c16", DType::Complex128},
 }};
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kUnsupportedDTypes{{
-    {"u2", "uint16"},
-    {"u4", "uint32"},
-    {"u8", "uint64"},
+constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kUnsupportedDTypes{{
     {"f16", "float128"},
     {"O", "object"},
     {"U", "str"},
@@ -199,6 +199,10 @@ StoredType numpy_type(std::string_view descr) {
     type = code->second;
   type.big_endian = descr.starts_with('>');
   return type;
+}
+
+std::string describe_array(const StoredTensor& array) {
+  return text("a NumPy array, {} {}", array.type.name, array.shape);
 }
 
 Shape fortran_strides(const Shape& shape) {

@@ -29,6 +29,9 @@ std::string format_npy_header(const std::string& name, DType dtype, const Shape&
 /// From NumPy's notation, such as "<f4".
 StoredType numpy_type(std::string_view descr);
 
+/// Says what an array of a dtype that Wick lacks is, for `Catalog::skipped`.
+std::string describe_array(const StoredTensor& array);
+
 Shape fortran_strides(const Shape& shape);
 
 }  // namespace wick::files

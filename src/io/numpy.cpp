@@ -13,11 +13,11 @@ namespace {
 constexpr std::string_view kSuffix = ".npy";
 constexpr std::size_t kMaxArrayNameBytes = 0xffff - kSuffix.size();
 
-void add_array(Catalog& catalog, const std::string& name, const SharedExtent& file,
-               const std::string& label) {
+StoredTensor stored_array(const std::string& name, const SharedExtent& file,
+                          const std::string& label) {
   const NpyHeader header = read_npy_header(*file, label);
   const StoredType& type = header.type;
-  const auto bytes = dense_bytes(header.shape, type.dtype ? element_size(*type.dtype) : 1);
+  const auto bytes = dense_bytes(header.shape, type);
   const int64_t there = file->bytes - header.bytes;
   if (!bytes || (type.dtype && *bytes > there)) {
     fail(ErrorKind::Format, "{} is cut off: it has {} bytes of data, too few for {} {}", label,
@@ -27,14 +27,9 @@ void add_array(Catalog& catalog, const std::string& name, const SharedExtent& fi
     fail(ErrorKind::Format, "{} has {} bytes after its {} {}", label, there - *bytes, type.name,
          header.shape);
   }
-  if (type.name == "object") {
-    catalog.unsupported.push_back(
-        {name, label + " is an object array, which is a pickle, and Wick runs no code from a "
-                       "file. In Python, save each array in it under a name of its own"});
-  }
   const Shape strides =
       header.fortran_order ? fortran_strides(header.shape) : contiguous_strides(header.shape);
-  catalog.tensors.push_back({name, type, header.shape, strides, 0, file, header.bytes});
+  return {name, type, header.shape, strides, 0, file, header.bytes};
 }
 
 }  // namespace
@@ -42,20 +37,37 @@ void add_array(Catalog& catalog, const std::string& name, const SharedExtent& fi
 Catalog read_npy(const SharedSource& source) {
   Catalog catalog{source->name(), "npy"};
   const std::string name(kUnnamed);
-  add_array(catalog, name, std::make_shared<Extent>(Extent{source, 0, source->size(), name}),
-            source->name());
+  const auto whole = std::make_shared<Extent>(Extent{source, 0, source->size(), name});
+  catalog.tensors.push_back(stored_array(name, whole, source->name()));
+  if (catalog.tensors[0].type.name == "object") {
+    catalog.unsupported.push_back(
+        {name, source->name() +
+                   " is an object array, which is a pickle, and Wick runs no code from a "
+                   "file. In Python, save each array in it under a name of its own"});
+  }
   return catalog;
 }
 
 Catalog read_npz(const Source& source, const ZipEntries& entries) {
   Catalog catalog{source.name(), "npz"};
+  bool has_arrays = false;
   for (const SharedExtent& entry : entries) {
     // macOS's archiver adds a metadata file of the same name for each file.
-    if (!entry->name.ends_with(kSuffix) || entry->name.starts_with("__MACOSX/")) continue;
-    add_array(catalog, entry->name.substr(0, entry->name.size() - kSuffix.size()), entry,
-              text(R"("{}" in {})", entry->name, source.name()));
+    if (entry->name.starts_with("__MACOSX/") || entry->name.ends_with('/')) continue;
+    if (!entry->name.ends_with(kSuffix)) {
+      catalog.skipped[entry->name] = "a file that is not a NumPy array";
+      continue;
+    }
+    has_arrays = true;
+    StoredTensor array = stored_array(entry->name.substr(0, entry->name.size() - kSuffix.size()),
+                                      entry, text(R"("{}" in {})", entry->name, source.name()));
+    if (array.type.dtype) {
+      catalog.tensors.push_back(std::move(array));
+    } else {
+      catalog.skipped[array.name] = describe_array(array);
+    }
   }
-  if (catalog.tensors.empty() && !entries.empty()) {
+  if (!has_arrays && !entries.empty()) {
     fail(ErrorKind::Format,
          R"({} is a zip archive of neither NumPy nor torch.save: its first entry is "{}")",
          source.name(), entries.front()->name);

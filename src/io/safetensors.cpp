@@ -19,9 +19,12 @@ using Code = std::pair<std::string_view, DType>;
 constexpr int64_t kLengthBytes = 8;
 constexpr std::string_view kMetadata = "__metadata__";
 
-constexpr std::array<Code, 11> kCodes{{
+constexpr std::array<Code, 14> kCodes{{
     {"BOOL", DType::Bool},
     {"U8", DType::UInt8},
+    {"U16", DType::UInt16},
+    {"U32", DType::UInt32},
+    {"U64", DType::UInt64},
     {"I8", DType::Int8},
     {"I16", DType::Int16},
     {"I32", DType::Int32},
@@ -32,6 +35,22 @@ constexpr std::array<Code, 11> kCodes{{
     {"F64", DType::Float64},
     {"C64", DType::Complex64},
 }};
+
+constexpr std::array<std::pair<std::string_view, Float8>, 5> kFloat8Codes{{
+    {"F8_E4M3", Float8::E4M3FN},
+    {"F8_E4M3FNUZ", Float8::E4M3FNUZ},
+    {"F8_E5M2", Float8::E5M2},
+    {"F8_E5M2FNUZ", Float8::E5M2FNUZ},
+    {"F8_E8M0", Float8::E8M0},
+}};
+
+StoredType type_of_code(const std::string& label) {
+  for (const auto& [code, format] : kFloat8Codes) {
+    if (code == label) return format;
+  }
+  const auto* code = std::ranges::find(kCodes, label, &Code::first);
+  return code != kCodes.end() ? code->second : StoredType(label);
+}
 
 std::string error_prefix(const Source& source) {
   return source.name() + " is not a valid safetensors file";
@@ -62,10 +81,9 @@ StoredTensor parse_tensor(const std::string& name, const Json& entry, const Shar
   if (given == entry.end() || !given->is_string())
     reject(*source, text(R"("{}" has no dtype)", name));
   const auto& label = given->get_ref<const std::string&>();
-  const auto* code = std::ranges::find(kCodes, label, &Code::first);
-  const StoredType type = code != kCodes.end() ? code->second : StoredType(label);
+  const StoredType type = type_of_code(label);
 
-  const auto bytes = dense_bytes(shape, type.dtype ? element_size(*type.dtype) : 1);
+  const auto bytes = dense_bytes(shape, type);
   if (!bytes || offsets.size() != 2 || offsets[0] > offsets[1] ||
       (type.dtype && offsets[1] - offsets[0] != *bytes)) {
     reject(*source, text(R"("{}" is {} {}, which its data_offsets {} do not fit)", name, label,

@@ -49,11 +49,13 @@ void take_from(Catalog shard, Names wanted, Catalog& all) {
     if (object.name.empty()) fail(ErrorKind::Format, "{}", object.message);
     if (wanted.erase(object.name) > 0) all.unsupported.push_back(std::move(object));
   }
+  for (const auto& entry : shard.skipped) wanted.erase(entry.first);
   if (!wanted.empty()) {
     fail(ErrorKind::Format, R"({} puts "{}" in {}, which has no such tensor)", all.source,
          *wanted.begin(), shard.source);
   }
   all.metadata.merge(shard.metadata);
+  all.skipped.merge(shard.skipped);
 }
 
 }  // namespace

@@ -159,7 +159,8 @@ Catalog read_checkpoint(const files::SharedSource& source) {
     fail(ErrorKind::Format, "{} is a checkpoint of format {}, but this release reads only up to {}",
          name, version, kVersion);
   }
-  if (std::ranges::any_of(catalog.tensors, [](const StoredTensor& x) { return !x.type.dtype; }))
+  if (std::ranges::any_of(catalog.tensors,
+                          [](const StoredTensor& x) { return !x.type.dtype || x.type.float8; }))
     fail(ErrorKind::Format, "{} is damaged, or from a later release: it has an unknown dtype",
          name);
   if (!metadata.contains(kPartsKey) || !metadata.contains(kChecksumKey) ||

@@ -25,7 +25,7 @@ class Files(unittest.TestCase):
         self.folder = Path(temporary.name)
         self.write(
             "model",
-            {"net.module.fc": ("BF16", [2], 4), "net.n": ("I8", [], 1), "q": ("U16", [0, 3], 0)},
+            {"net.module.fc": ("BF16", [2], 4), "net.n": ("I8", [], 1), "q": ("F4", [0, 3], 0)},
             b"\x80\x3f\x00\x40\x07",
             note="a\nb",
         )
@@ -51,7 +51,7 @@ class Files(unittest.TestCase):
             [
                 "net.module.fc  bfloat16  [2]",
                 "net.n          int8      []",
-                "q              U16       [0, 3]  (a dtype that Wick lacks)",
+                "q              F4        [0, 3]  (a dtype that Wick lacks)",
                 "safetensors: 3 tensors, 3 elements",
                 "",
                 "metadata:",
@@ -80,19 +80,18 @@ class Files(unittest.TestCase):
             self.assertIn("é\\u001b[2J\\u009b\\u007f", shown)
             self.assertTrue(shown.replace("\n", "").isprintable(), shown)
 
-    def test_inspect_reads_each_protocol_and_refuses_a_class(self):
-        def inspect(value, protocol, status=0):
+    def test_inspect_reads_each_protocol_and_lists_what_is_passed_over(self):
+        value = {"args": argparse.Namespace(lr=0.1), "seen": {2}, "half": Fraction(1, 2)}
+        for protocol in range(6):
             with zipfile.ZipFile(self.folder / "run.pt", "w") as archive:
                 archive.writestr("run/data.pkl", pickle.dumps(value, protocol))
-            return self.wick("inspect", "run.pt", "--json", status=status)
-
-        for protocol in range(2, 6):
-            listing = inspect({"args": argparse.Namespace(lr=0.1), "seen": {2}}, protocol).stdout
-            self.assertEqual(json.loads(listing)["metadata"], {"args.lr": "0.1", "seen": "[2]"})
-            refusal = inspect(Fraction(1, 2), protocol, status=1)
-            self.assertIn("run.pt is a pickled fractions.Fraction", refusal.stderr)
-            self.assertEqual(refusal.stdout, "")
-        self.assertIn("not of protocol 2 to 5", inspect({}, 1, status=1).stderr)
+            listing = json.loads(self.wick("inspect", "run.pt", "--json").stdout)
+            self.assertEqual(listing["metadata"], {"args.lr": "0.1", "seen": "[2]"})
+            self.assertEqual(listing["skipped"], {"half": "a pickled fractions.Fraction"})
+        table = self.wick("inspect", "run.pt").stdout
+        self.assertTrue(table.endswith("passed over:\n  half: a pickled fractions.Fraction\n"))
+        refusal = self.wick("convert", "run.pt", "out.npz", status=1).stderr
+        self.assertIn('has no tensor to load: "half" is a pickled fractions.Fraction', refusal)
 
     def test_versions_and_dates_are_metadata(self):
         zone = datetime.timezone(-datetime.timedelta(hours=3, minutes=30))
@@ -106,18 +105,21 @@ class Files(unittest.TestCase):
         wanted = {key: value.isoformat() for key, value in times.items()}
         wanted |= {"took": "timedelta(1, 2, 0)", "rate": "0.10"}
         version = b"\x80\x02ctorch.torch_version\nTorchVersion\nX\x03\0\0\x002.1\x85\x81."
-        cases = [(pickle.dumps(times | others, protocol), wanted) for protocol in range(2, 6)]
+        cases = [(pickle.dumps(times | others, protocol), wanted) for protocol in range(6)]
         for pickled, metadata in (*cases, (version, {"value": "2.1"})):
             with zipfile.ZipFile(self.folder / "run.pt", "w") as archive:
                 archive.writestr("run/data.pkl", pickled)
             listing = json.loads(self.wick("inspect", "run.pt", "--json").stdout)
             self.assertEqual(listing["metadata"], metadata)
 
-    def test_what_cannot_be_loaded_names_the_way_round(self):
-        for extra in (Fraction(1, 2), {Fraction(1, 2): 1}):
-            with zipfile.ZipFile(self.folder / "run.pt", "w") as archive:
-                archive.writestr("run/data.pkl", pickle.dumps({"extra": extra}))
-            self.assertIn("--select", self.wick("convert", "run.pt", "out.npz", status=1).stderr)
+    def test_convert_says_what_it_passed_over(self):
+        self.wick("convert", "model", "in.npz", "--select", "net.n")
+        with zipfile.ZipFile(self.folder / "in.npz", "a") as archive:
+            archive.writestr("notes", "hello")
+        self.assertEqual(
+            self.wick("convert", "in.npz", "out.safetensors").stderr,
+            'wick: passed over "notes": a file that is not a NumPy array\n',
+        )
 
     def test_convert_makes_no_value_infinite(self):
         tensors = {"mask": ("F32", [2], 8), "big": ("F32", [2], 8)}
@@ -165,7 +167,7 @@ class Files(unittest.TestCase):
             (["out.pt"], 2, "ends in none of them"),
             (["out.npz", "--rename", "a"], 2, "OLD=NEW"),
             (["out.npz", "--dtype", "int8"], 2, "not a floating dtype"),
-            (["out.npz"], 1, '"q" in model is U16'),
+            (["out.npz"], 1, '"q" in model is F4'),
             (["out.npz", "--select", "net"], 1, "cannot hold: cast it first, with --dtype"),
             (["out.npz"], 1, "name it with --select"),
             (["out.npy", "--select", "net"], 1, "holds one tensor"),

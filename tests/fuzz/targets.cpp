@@ -75,6 +75,10 @@ void tensors(std::string_view input) {
     const files::Catalog catalog =
         files::read_catalog(std::make_shared<files::Source>("the data", std::string(input)));
     if (catalog.format != "safetensors" || !state.metadata.contains("wick.parts")) return;
+    // The check that comes with the checksum refuses these too.
+    if (std::ranges::any_of(catalog.tensors,
+                            [](const auto& x) { return x.type.float8.has_value(); }))
+      return;
     restore_checkpoint(
         catalog,
         {{"model", model}, {"optimizer", optimizer}, {"schedule", schedule}, {"loader", loader}});

@@ -10,7 +10,9 @@ import json
 import struct
 import subprocess
 import tempfile
+from collections import UserDict
 from pathlib import Path
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 import safetensors.torch
@@ -33,6 +35,17 @@ def parts(*values):
     return "\f".join(texts).encode()
 
 
+def unchecked(write):
+    """A zip archive with no compression or checksums, which no mutation would get past."""
+    write(original := io.BytesIO())
+    with ZipFile(original) as source, ZipFile(plain := io.BytesIO(), "w") as copy:
+        for name in source.namelist():
+            if not name.endswith("debug_pkl"):
+                copy.writestr(entry := ZipInfo(name), source.read(name))
+                entry.CRC = 0
+    return plain.getvalue()
+
+
 def tensors():
     x = torch.arange(6.0).reshape(2, 3)
     put("safetensors", "plain", safetensors.torch.save({"a": x, "b": x.bool()}, {"k": "v"}))
@@ -48,6 +61,22 @@ def tensors():
     for protocol in (2, 5):
         options = {"_use_new_zipfile_serialization": False, "pickle_protocol": protocol}
         put("pytorch", f"stream-{protocol}", lambda f, o=options: torch.save(nested, f, **o))
+    narrow = {"f8": x.to(torch.float8_e4m3fn), "u16": x.to(torch.uint16)}
+    put("safetensors", "narrow", safetensors.torch.save(narrow))
+    put("numpy", "strings", lambda f: np.savez(f, a=np.uint32(1), b=np.array(["a"])))
+    module = torch.nn.Module()
+    module.w, module.inner = torch.nn.Parameter(x), torch.nn.Module()
+    module.inner.register_buffer("b", x)
+    objects = narrow | {"model": module, "other": UserDict(w=x, rate=0.5, seed=2**70)}
+    for protocol in (0, 2):
+        archive = unchecked(lambda f, p=protocol: torch.save(objects, f, pickle_protocol=p))
+        put("pytorch", f"{protocol}", archive, "objects")
+    put(
+        "pytorch",
+        "script",
+        unchecked(lambda f: torch.jit.save(torch.jit.script(module), f)),
+        "objects",
+    )
     idx = struct.pack(">4B3I", 0, 0, 8, 3, 2, 2, 2) + bytes(range(8))
     put("idx", "plain", idx)
     put("idx", "gzip", gzip.compress(idx, mtime=0))

@@ -3,6 +3,7 @@
 
 #include <zlib.h>
 
+#include "support/c_abi.hpp"
 #include "support/testing.hpp"
 
 namespace wick::fixtures {
@@ -21,6 +22,12 @@ inline std::vector<std::string> names_of(const StateDict& state) {
   std::vector<std::string> names;
   for (const auto& entry : state) names.push_back(entry.first);
   return names;
+}
+
+inline std::vector<std::string> taken(wick_texts texts) {
+  std::vector<std::string> list(texts.items, texts.items + texts.count);
+  wick_buffer_free(static_cast<const void*>(texts.items));
+  return list;
 }
 
 inline std::string replaced(std::string bytes, const std::string& from, const std::string& to) {

@@ -101,12 +101,6 @@ wick_value text_value(const char* name, const char* letters) {
   return {name, WICK_VALUE_TEXT, std::ssize(std::string_view(letters)), 0, 0, letters};
 }
 
-std::vector<std::string> taken(wick_texts texts) {
-  std::vector<std::string> list(texts.items, texts.items + texts.count);
-  wick_buffer_free(static_cast<const void*>(texts.items));
-  return list;
-}
-
 TEST_F(Load, CTakesTheOptionsAndReportsTheKeys) {
   const std::array names{text_value(nullptr, "fc"), text_value(nullptr, "head")};
   std::array options{text_value("select", "net"), text_value("strip_prefix", "module."),
@@ -150,14 +144,14 @@ TEST_F(Load, CReadsAndWritesMetadata) {
 TEST_F(Load, ACatalogListsWhatLoadWouldRefuse) {
   const std::string header = R"({"__metadata__":{"epoch":"3"},)"
                              R"("a":{"dtype":"F16","shape":[2,1],"data_offsets":[0,4]},)"
-                             R"("b":{"dtype":"U16","shape":[],"data_offsets":[4,6]}})";
+                             R"("b":{"dtype":"F4","shape":[],"data_offsets":[4,6]}})";
   const FileCatalog catalog =
       read_catalog(write("b", number(header.size(), 8) + header + "123456"));
   EXPECT_EQ(catalog.format, "safetensors");
   EXPECT_EQ(catalog.metadata.at("epoch"), "3");
   EXPECT_THAT(catalog.tensors,
               ElementsAre(testing::FieldsAre("a", DType::Float16, "float16", Shape{2, 1}),
-                          testing::FieldsAre("b", std::nullopt, "U16", Shape{})));
+                          testing::FieldsAre("b", std::nullopt, "F4", Shape{})));
   EXPECT_FAILS(read_catalog(write("c", "a,b,c\n1,2,3\n")), Format, "not a safetensors");
 }
 

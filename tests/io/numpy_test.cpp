@@ -35,7 +35,7 @@ TEST_F(NumPy, ReadsEitherByteOrderAndAnyBool) {
 
 TEST_F(NumPy, ABadArrayNamesItsFault) {
   EXPECT_FAILS(array(npy_of("'|O'", "(1,)", "x")), Format, "is an object array");
-  EXPECT_FAILS(array(npy_of("'<u2'", "(1,)", "xy")), DType, "is uint16, a dtype that Wick lacks");
+  EXPECT_FAILS(array(npy_of("'|S2'", "(1,)", "xy")), DType, "is bytes, a dtype that Wick lacks");
   EXPECT_FAILS(array(npy_of("[('a]', [('b', '|u1')])]", "(1,)", "x")), DType, "is structured");
   EXPECT_FAILS(array(npy_of("'|u1'", "(1,)", "xy")), Format, "1 bytes after its uint8 [1]");
   EXPECT_FAILS(array(npy_of("'<f8'", "(1000000000000,)", "x")), Format, "cut off");
@@ -57,6 +57,7 @@ TEST_F(NumPy, AnNpzKeepsNamesAndValuesAndCanBeMapped) {
   const StateDict state{{"z/é.npy", arange(6000.0).view({2, 3000}).t()},
                         {"flag", tensor(true)},
                         {"nothing", empty({0, 3})},
+                        {"unsigned", tensor({1, 65535}).to(DType::UInt16)},
                         {"wide", randn({2}, {.dtype = DType::Complex128})}};
   save(state, folder / "a.npz");
   for (const bool mmap : {false, true}) {
@@ -65,6 +66,7 @@ TEST_F(NumPy, AnNpzKeepsNamesAndValuesAndCanBeMapped) {
     EXPECT_EQ(memory_stats().allocated_bytes - before < 24'000, mmap);
     EXPECT_EQ(names_of(loaded), names_of(state));
     for (const auto& [name, x] : state) {
+      EXPECT_EQ(loaded.at(name).dtype(), x.dtype());
       EXPECT_EQ(loaded.at(name).shape(), x.shape());
       EXPECT_EQ(bits_of(loaded.at(name)), bits_of(x));
     }
@@ -96,6 +98,26 @@ TEST_F(NumPy, ReadsStoredAndDeflatedEntriesOfZip64) {
   EXPECT_EQ(parse(whole + "\r\n").size(), 2);
   expect_damage_is_survived(whole);
   expect_damage_is_survived(data);
+}
+
+TEST_F(NumPy, AnEntryThatHoldsNoNumbersIsPassedOver) {
+  const ZipEntry names{"names.npy", npy_of("'<U1'", "(1,)", {'a', 0, 0, 0})};
+  const std::string file = zip_of({names,
+                                   {"ids.npy", npy_of("'>u4'", "()", {1, 2, 3, 4})},
+                                   {"extra.npy", npy_of("'|O'", "()", "a pickle")},
+                                   {"notes.txt", "hello"}});
+  EXPECT_EQ(parse(file).at("ids").dtype(), DType::UInt32);
+  EXPECT_EQ(bits_of(parse(file).at("ids")), std::string({4, 3, 2, 1}));
+
+  wick_state_dict state = 0;
+  OK(wick_load_bytes(file.data(), std::ssize(file), {}, &state));
+  wick_texts pairs{};
+  OK(wick_state_dict_skipped(state, &pairs));
+  EXPECT_THAT(taken(pairs),
+              ElementsAre("extra", "a NumPy array, object []", "names", "a NumPy array, str [1]",
+                          "notes.txt", "a file that is not a NumPy array"));
+  OK(wick_free(state));
+  EXPECT_FAILS(parse(zip_of({names})), Format, R"(no tensor to load: "names" is a NumPy array)");
 }
 
 TEST_F(NumPy, ABadZipNamesItsFault) {

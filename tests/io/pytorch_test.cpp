@@ -5,6 +5,7 @@ namespace {
 
 using PyTorch = WithFolder;
 using std::string;
+using testing::Key;
 using testing::Pair;
 
 // Each gives the instructions that leave one object on a pickle's stack.
@@ -52,6 +53,16 @@ string streamed(const string& object) {
          pickle("}") + pickle(object) + pickle(list(str("0"))) + number(10, 8) + ten_floats();
 }
 
+string instance(const string& module, const string& name, const string& attributes) {
+  return global(module, name) + ")\x81" + dict(attributes) + 'b';
+}
+
+/// The attributes of a `torch.nn.Module`.
+string members(const string& parameters, const string& buffers = "", const string& children = "") {
+  return str("_parameters") + dict(parameters) + str("_buffers") + dict(buffers) + str("_modules") +
+         dict(children);
+}
+
 string checkpoint() {
   const string weight = call("torch._utils", "_rebuild_parameter", view(0, {10}, {1}) + '\x88');
   const string model = call("collections", "OrderedDict") + '(' + str("all") + weight + "q\1" +
@@ -83,8 +94,14 @@ TEST_F(PyTorch, FollowsTheFlagsTheDTypeAndTheByteOrder) {
   const string untyped = storage("UntypedStorage", 40);
   EXPECT_THAT(one(zipped(view(9, {}, {}, untyped, global("torch", "float32"), "v3"))),
               HasValues({9}));
-  EXPECT_FAILS(one(zipped(view(0, {}, {}, untyped, global("torch", "uint16"), "v3"))), DType,
-               "is uint16");
+  const auto as = [&](const string& dtype, int64_t offset) {
+    return one(zipped(view(offset, {}, {}, untyped, global("torch", dtype), "v3")));
+  };
+  EXPECT_EQ(as("uint16", 3).dtype(), DType::UInt16);
+  EXPECT_EQ(bits_of(as("uint16", 3)), "\x80\x3f");
+  EXPECT_THAT(as("float8_e4m3fn", 7), HasValues({1.875}));
+  EXPECT_THAT(as("float8_e5m2", 7), HasValues({1.75}));
+  EXPECT_FAILS(as("bits8", 0), DType, "is bits8");
   // The bytes of 1.0 are 00 00 80 3f.
   EXPECT_THAT(one(zipped(view(1, {}, {}, storage("IntStorage")), {"model/byteorder", "big"})),
               HasValues({0x803f}));
@@ -114,19 +131,112 @@ TEST_F(PyTorch, ReadsNumPysArrays) {
   EXPECT_FAILS(parse(zipped(replaced(array, sizes({2}), sizes({3})))), Format, "but has 4 bytes");
 }
 
-TEST_F(PyTorch, CodeIsRefusedWithAdviceAndCanBeLeftOut) {
-  const string module = global("my.nets", "Net") + ")\x81" + dict(str("w") + view(0, {}, {})) + 'b';
-  for (const string& bytes : {zipped(module), streamed(module)}) {
-    EXPECT_FAILS(parse(bytes), Format, "the data is a pickled my.nets.Net");
-    EXPECT_FAILS(parse(bytes, {.select = "w"}), Format, "torch.save(model.state_dict()");
+TEST_F(PyTorch, ReadsTheTextOfProtocols0And1) {
+  const string printed = "P('storage', <class 'torch.FloatStorage'>, '0', 'cpu', 10, None)\n";
+  const string object =
+      "(dp0\nVw\n" + view(2, {}, {}, printed) + "sV\xe9\\u000a\n(lp1\n" +
+      "I01\naI-129\naL18446744073709551616L\naF-1.5e3\naS'\\x41\\n'\np2\nag2\nas" +
+      "Vold\n(I1\nimy\nOld\ns";
+  const string file = "L119547037146038801333356L\n.I1001\n.(d." + object + ".(V0\nl." +
+                      number(10, 8) + ten_floats();
+  const StateDict state = parse(file);
+  EXPECT_THAT(state.at("w"), HasValues({2}));
+  EXPECT_THAT(
+      state.metadata,
+      ElementsAre(Pair("é\n", R"([true, -129, 18446744073709551616, -1500.0, "A\n", "A\n"])")));
+  EXPECT_THAT(state.skipped, ElementsAre(Pair("old", "a pickled my.Old")));
+  expect_damage_is_survived(file);
+}
+
+TEST_F(PyTorch, CodeIsPassedOverAndNeverRuns) {
+  const string evidence = (folder / "ran").string();
+  const string run = call("os", "system", str("mkdir " + evidence));
+  const string object = dict(str("run") + run + str("model") + dict(str("w") + view(1, {}, {})));
+  for (const string& bytes : {zipped(object), streamed(object)}) {
+    EXPECT_THAT(names_of(parse(bytes)), ElementsAre("model.w"));
+    EXPECT_THAT(parse(bytes).skipped, ElementsAre(Pair("run", "a pickled os.system")));
+    EXPECT_EQ(read_catalog(write("a", bytes)).skipped, parse(bytes).skipped);
+    EXPECT_TRUE(parse(bytes, {.select = "model"}).skipped.empty());
+    EXPECT_FAILS(parse(bytes, {.select = "run"}), Format, R"("run" is a pickled os.system)");
   }
-  const string mixed = zipped(
-      dict(str("run") + call("os", "getpid") + str("model") + dict(str("w") + view(1, {}, {}))));
-  EXPECT_FAILS(parse(mixed), Format, R"("run" in the data is a pickled os.getpid)");
-  EXPECT_THAT(parse(mixed, {.select = "model"}).at("w"), HasValues({1}));
+  EXPECT_FAILS(parse(zipped(run)), Format, "has no tensor to load");
+  EXPECT_FALSE(std::filesystem::exists(evidence));
   EXPECT_FAILS(parse(zipped(global("my", "Net"))), Format, "is a pickled my.Net");
-  EXPECT_FAILS(parse(zipped("N", {"model/constants.pkl", ""})), Format, "TorchScript");
   EXPECT_FAILS(parse(pickle(str("a pickle from elsewhere"))), Format, "torch.save did not write");
+}
+
+TEST_F(PyTorch, AModuleGivesItsStateDict) {
+  const string layer =
+      instance("nn", "Linear", members(str("w") + view(1, {}, {}) + str("b") + 'N'));
+  const string net =
+      global("my", "Net") + ")\x81q\1" +
+      dict(members("", str("mean") + view(2, {}, {}) + str("cache") + view(3, {}, {}),
+                   str("0") + layer + "q\2" + str("1") + "h\2" + str("owner") + "h\1") +
+           str("_non_persistent_buffers_set") + call("builtins", "set", list(str("cache"))) +
+           str("anchors") + list(view(4, {}, {})) + str("nc") + integer(80)) +
+      'b';
+  const StateDict state = parse(zipped(net));
+  EXPECT_THAT(names_of(state), ElementsAre("mean", "0.w", "1.w"));
+  EXPECT_THAT(state.at("1.w"), HasValues({1}));
+  EXPECT_THAT(state.metadata, ElementsAre(Pair("nc", "80")));
+  EXPECT_THAT(state.skipped, ElementsAre(Key("anchors.0"), Key("cache"), Key("owner")));
+  expect_damage_is_survived(streamed(net));
+}
+
+TEST_F(PyTorch, WeightsThatCannotBeReadAreNeverPassedOver) {
+  const string packed = str("_packed_params") + call("torch", "ScriptObject");
+  for (const auto& [object, message] : std::vector<std::pair<string, string>>{
+           {call("torch._utils", "_rebuild_sparse_tensor"), "is a sparse tensor"},
+           {instance("my", "Holder", str("x") + call("torch._utils", "_rebuild_qtensor")),
+            "is a quantized tensor"},
+           {instance("my", "Net", members("") + packed), "packed weights"},
+           {instance("my", "Net", members("", "", str("0") + call("my", "Odd"))),
+            R"("bad.0" in the data is a pickled my.Odd that only its own code)"}}) {
+    const string file = zipped(dict(str("bad") + object + str("good") + view(1, {}, {})));
+    EXPECT_FAILS(parse(file), Format, message);
+    EXPECT_THAT(names_of(parse(file, {.select = "good"})), ElementsAre("good"));
+  }
+}
+
+TEST_F(PyTorch, AnUnknownObjectGivesOnlyItsTensors) {
+  const string optimizer =
+      instance("my", "Adam", str("state") + '}' + str("param_groups") + list(view(0, {}, {})));
+  const string trainer = global("my", "Trainer") + ")\x81q\1" +
+                         dict(str("self") + "h\1" + str("step") + integer(3) + str("opt") +
+                              optimizer + str("best") + list('N' + view(5, {}, {}))) +
+                         'b';
+  const StateDict state = parse(zipped(dict(str("run") + trainer)));
+  EXPECT_THAT(names_of(state), ElementsAre("run.best.1"));
+  EXPECT_THAT(
+      state.skipped,
+      ElementsAre(Pair("run", "a pickled my.Trainer, of which only the tensors are loaded")));
+
+  // Each object is searched once, however many paths lead to it.
+  string laughs = list(view(0, {}, {}));
+  for (int i = 0; i < 50; ++i) laughs += "q\1h\1\x86";
+  EXPECT_EQ(parse(zipped(instance("my", "Graph", str("nodes") + laughs))).size(), 1);
+}
+
+TEST_F(PyTorch, TorchScriptGivesWhatItsClassesDeclare) {
+  const string code =
+      "class Net(Module):\n  __parameters__ = [\"fc|w\", ]\n  __buffers__ = [\"mean\", ]\n"
+      "class Bare(Module):\n  __parameters__ = []\n  __buffers__ = []\n";
+  const auto archive = [&](const string& module) {
+    return zip_of({{"m/data.pkl", pickle(module)},
+                   {"m/data/0", ten_floats()},
+                   {"m/code/__torch__/my.py", code, true},
+                   {"m/constants.pkl", pickle(tuple(view(7, {}, {})))},
+                   {"m/constants/0", ten_floats()}});
+  };
+  const string net = instance("__torch__.my", "Net",
+                              str("mean") + view(1, {}, {}) + str("fc|w") + view(2, {}, {}) +
+                                  str("grid") + view(3, {}, {}));
+  const StateDict state = parse(archive(instance("__torch__.my", "Bare", str("net") + net)));
+  EXPECT_THAT(names_of(state), ElementsAre("net.fc.w", "net.mean"));
+  EXPECT_THAT(state.at("net.fc.w"), HasValues({2}));
+  EXPECT_THAT(state.skipped, ElementsAre(Key("constants.0"), Key("net.grid")));
+  const StateDict frozen = parse(archive(instance("__torch__.my", "Bare", "")));
+  EXPECT_THAT(frozen.at("constants.0"), HasValues({7}));
 }
 
 TEST_F(PyTorch, ATensorMustLieInItsStorage) {
@@ -145,8 +255,12 @@ TEST_F(PyTorch, ATensorMustLieInItsStorage) {
 }
 
 TEST_F(PyTorch, APickleCannotGrowWithoutBound) {
-  EXPECT_FAILS(parse(zipped("]q\1h\1a")), Format, "contains itself");
-  EXPECT_FAILS(parse(zipped("}q\1" + str("k") + "h\1s")), Format, "contains itself");
+  EXPECT_FAILS(parse(zipped("]q\1h\1a")), Format, "something that contains it");
+  EXPECT_FAILS(parse(zipped("}q\1" + str("k") + "h\1s")), Format, "something that contains it");
+  string nets = instance("my", "Net", members(str("w") + view(0, {}, {})));
+  for (int i = 0; i < 50; ++i)
+    nets = instance("my", "Net", members("", "", str("a") + nets + "q\1" + str("b") + "h\1"));
+  EXPECT_FAILS(parse(zipped(nets)), Format, "repeat so often");
   EXPECT_FAILS(parse(zipped('N' + string(200'000, '\x85'))), Format, "nests over 64");
   EXPECT_EQ(parse(zipped(view(0, {}, {}) + string(64, '\x85'))).size(), 1);
   for (string laughs : {view(0, {}, {}), str("ha"), string("]")}) {
@@ -159,12 +273,13 @@ TEST_F(PyTorch, APickleCannotGrowWithoutBound) {
                "the limit is");
 }
 
-TEST_F(PyTorch, NamesThatCollideAreAnError) {
+TEST_F(PyTorch, NamesThatCollideAreReported) {
   const auto both = [](const string& first, const string& second) {
     return zipped(dict(str("a.b") + first + str("a") + dict(str("b") + second)));
   };
   EXPECT_FAILS(parse(both(view(0, {}, {}), view(1, {}, {}))), Format, R"(two tensors named "a.b")");
-  EXPECT_FAILS(parse(both(integer(1), integer(2))), Format, "two different values");
+  EXPECT_THAT(read_catalog(write("a", both(integer(1), integer(2)))).skipped,
+              ElementsAre(Pair("a.b", "a second value of this name")));
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <cstring>
+#include <limits>
 
 #include "fixtures.hpp"
+#include "io/lazy_tensor.hpp"
 
 namespace wick {
 namespace {
@@ -17,6 +19,7 @@ TEST_F(Safetensors, KeepsOrderDTypesAndMetadata) {
                   {"transposed", arange(6.0).view({2, 3}).t()},
                   {"number", tensor(7)},
                   {"nothing", empty({0, 3})},
+                  {"unsigned", tensor({1, 70000}).to(DType::UInt64)},
                   {"brain", ones({3}, {DType::BFloat16})},
                   {"complex", randn({2}, {.dtype = DType::Complex64})}};
   state.set("tied", state.at("transposed"));
@@ -34,6 +37,37 @@ TEST_F(Safetensors, KeepsOrderDTypesAndMetadata) {
       EXPECT_EQ(bits_of((entry++)->second), bits_of(x));
     }
   }
+}
+
+TEST_F(Safetensors, Float8IsWidenedExactly) {
+  const double inf = std::numeric_limits<double>::infinity();
+  const double nan = std::numeric_limits<double>::quiet_NaN();
+  for (const auto& [code, values] : std::map<std::string, std::vector<double>>{
+           {"F8_E4M3", {0x1p-9, 384, nan, -0.0, -448}},
+           {"F8_E4M3FNUZ", {0x1p-10, 192, 240, nan, -224}},
+           {"F8_E5M2", {0x1p-16, inf, nan, -0.0, nan}},
+           {"F8_E5M2FNUZ", {0x1p-17, 32768, 57344, nan, -49152}},
+           {"F8_E8M0", {0x1p-126, 0x1p-3, 1, 2, 0x1p127}}}) {
+    const std::string header =
+        R"({"q":{"dtype":")" + code + R"(","shape":[5],"data_offsets":[0,5]}})";
+    const auto path = write(code, file_of(header, "\x01\x7c\x7f\x80\xfe"));
+    for (const bool mmap : {false, true}) {
+      const Tensor q = load(path, {.mmap = mmap}).at("q");
+      EXPECT_EQ(q.dtype(), DType::BFloat16);
+      EXPECT_THAT(q.to(DType::Float64).to_vector<double>(),
+                  testing::Pointwise(testing::NanSensitiveDoubleEq(), values))
+          << code;
+    }
+  }
+  EXPECT_THAT(read_catalog(folder / "F8_E5M2").tensors,
+              ElementsAre(testing::FieldsAre("q", DType::BFloat16, "float8_e5m2", Shape{5})));
+}
+
+TEST_F(Safetensors, Float8CanBeReadByRows) {
+  const auto path =
+      write("a", file_of(R"({"q":{"dtype":"F8_E4M3","shape":[2,2],"data_offsets":[0,4]}})",
+                         "\x38\x40\x44\x48"));
+  EXPECT_THAT(files::open_tensors(path.string()).at(0).rows(1, 1), HasValues({3, 4}));
 }
 
 TEST_F(Safetensors, WritesWiderDTypesFirstAfterAPaddedHeader) {
@@ -94,8 +128,8 @@ TEST_F(Safetensors, ABadHeaderNamesItsFault) {
     EXPECT_FAILS(parse(bytes), Format, fault);
   }
   EXPECT_FAILS(parse(bits_of(tensor(100'000'001)) + "{}"), Format, "the limit is 100000000");
-  EXPECT_FAILS(parse(file_of(R"({"q":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[0,1]}})", "x")),
-               DType, R"("q" in the data is F8_E4M3)");
+  EXPECT_FAILS(parse(file_of(R"({"q":{"dtype":"F4","shape":[2],"data_offsets":[0,1]}})", "x")),
+               DType, R"("q" in the data is F4)");
 }
 
 TEST_F(Safetensors, AFailedSaveLeavesTheOldFileAndNoOther) {

@@ -200,6 +200,17 @@ TEST_F(TextCheckpoint, WhatWouldChangeTheResultIsRefusedByName) {
   EXPECT_FAILS(loaded<GPT2>(), Format, "add_cross_attention");
 }
 
+TEST_F(TextCheckpoint, TheScalesOfFloat8WeightsAreNeverIgnored) {
+  put_config(kTinyLlamaKeys);
+  for (const std::string scale : {"model.layers.0.mlp.up_proj.weight_scale_inv",
+                                  "model.embed_tokens.scale_weight", "lm_head.weight_scale"}) {
+    StateDict state = seeded<Llama>(kTinyLlama).state_dict();
+    state.set(scale, ones({1}));
+    put_weights(state);
+    EXPECT_FAILS(loaded<Llama>(), Value, "no place for \"" + scale);
+  }
+}
+
 TEST_F(TextCheckpoint, ATensorUnderTheRunningHeadIsNeverIgnored) {
   StateDict state = seeded<Llama>(kTinyLlama).state_dict();
   state.set("lm_head.bias", ones({12}));

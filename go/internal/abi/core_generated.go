@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "2fd2114e0aaac197"
+const fingerprint = "35c486dc0599f9b3"
 
 // The constants of the C headers.
 const (
@@ -109,6 +109,7 @@ const (
 	entryStateDictSetMetadata
 	entryStateDictGetMetadata
 	entryStateDictMetadata
+	entryStateDictSkipped
 	entrySave
 	entryLoad
 	entryLoadBytes
@@ -1233,6 +1234,22 @@ func StateDictMetadata(state *Object) (pairs []string, err error) {
 		pairs span[*byte]
 	}{state: state.Handle()}
 	err = core.call(entryStateDictMetadata, &c.head)
+	runtime.KeepAlive(state)
+	if err != nil {
+		return
+	}
+	pairs = takeTexts(c.pairs)
+	return
+}
+
+// StateDictSkipped calls wick_state_dict_skipped.
+func StateDictSkipped(state *Object) (pairs []string, err error) {
+	c := struct {
+		head  head
+		state Handle
+		pairs span[*byte]
+	}{state: state.Handle()}
+	err = core.call(entryStateDictSkipped, &c.head)
 	runtime.KeepAlive(state)
 	if err != nil {
 		return

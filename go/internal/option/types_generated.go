@@ -676,6 +676,8 @@ type WithSelect struct{ base }
 
 type WithSize struct{ base }
 
+type WithSkippedInto struct{ base }
+
 type WithSoftcap struct{ base }
 
 type WithSorted struct{ base }
@@ -2423,6 +2425,8 @@ func (WithStripPrefix) forNnLoad() {}
 func (WithRename) forNnLoad() {}
 
 func (WithMetadataInto) forNnLoad() {}
+
+func (WithSkippedInto) forNnLoad() {}
 
 type ForNnLoadStateDict interface {
 	Option
@@ -5133,6 +5137,8 @@ func (WithStripPrefix) forLoad() {}
 func (WithRename) forLoad() {}
 
 func (WithMetadataInto) forLoad() {}
+
+func (WithSkippedInto) forLoad() {}
 
 type ForLogSoftmax interface {
 	Option

@@ -20,6 +20,9 @@ WICK_API wick_error* wick_state_dict_get_metadata(wick_state_dict state, const c
                                                   const char** value);
 /* Returns the metadata as a flat list, in which each key is followed by its value. */
 WICK_API wick_error* wick_state_dict_metadata(wick_state_dict state, wick_texts* pairs);
+/* Lists what wick_load passed over in the file, such as an array of strings or an instance of a
+ * class. Each name is followed by what the item is. */
+WICK_API wick_error* wick_state_dict_skipped(wick_state_dict state, wick_texts* pairs);
 
 /* Writes NumPy's format for the extensions .npy and .npz, and otherwise safetensors. The file
  * replaces an older one only once it is complete. */

@@ -679,6 +679,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "2fd2114e0aaac197", kEntries};
+  static constexpr Table kTable{"0.1.0", "35c486dc0599f9b3", kEntries};
   *table = &kTable;
 }

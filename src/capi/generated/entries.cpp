@@ -302,6 +302,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_state_dict_metadata(frame.state, &frame.pairs);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_state_dict state; wick_texts pairs; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_state_dict_skipped(frame.state, &frame.pairs);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_state_dict state; const char* path; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_save(frame.state, frame.path);
@@ -1120,6 +1125,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "2fd2114e0aaac197", kEntries};
+  static constexpr Table kTable{"0.1.0", "35c486dc0599f9b3", kEntries};
   *table = &kTable;
 }

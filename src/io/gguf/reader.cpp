@@ -136,7 +136,7 @@ void read_tensor_entry(const SharedSource& source, HeaderCursor& cursor, GgufFil
   const auto id = static_cast<std::uint32_t>(cursor.number(4));
   const std::uint64_t offset = cursor.number(8);
   // No type takes over 8 bytes for a weight.
-  if (std::ranges::min(sizes) < 0 || !dense_bytes(Shape(sizes), 8))
+  if (std::ranges::min(sizes) < 0 || !dense_bytes(Shape(sizes), DType::Float64))
     reject_gguf(*source, text("the sizes of {} are too large", quoted_name(name)));
   const std::optional<GgufType> type = find_gguf_type(id);
   if (!type) {

@@ -1,5 +1,6 @@
 // The two containers that torch.save puts a pickle and its storages in.
 #include <algorithm>
+#include <iterator>
 
 #include "base/fail.hpp"
 #include "io/formats.hpp"
@@ -32,12 +33,12 @@ bool is_big_endian(const Extent& record) {
   return order == "big";
 }
 
-std::string unpack_pickle(const Extent& record) {
+std::string unpack_record(const Extent& record) {
   const int64_t packed = record.deflated_bytes.value_or(record.bytes);
   const int64_t limit = std::min(kMaxPickleBytes, (1 << 20) + kMaxPickleRatio * packed);
   if (record.bytes > limit) {
-    reject_checkpoint(record.source->name(),
-                      text("its pickle has {} bytes, and the limit is {}", record.bytes, limit));
+    reject_checkpoint(record.source->name(), text(R"("{}" has {} bytes, and the limit is {})",
+                                                  record.name, record.bytes, limit));
   }
   return record.read(0, record.bytes);
 }
@@ -66,6 +67,20 @@ Storages locate_storages(const SharedSource& source, const Pickle& pickle, const
   return storages;
 }
 
+/// `torch.jit.freeze` moves all of a module's weights into the constants of its code, so those are
+/// loaded if the module has none of its own.
+void add_constants(Catalog& module, Catalog constants) {
+  if (module.tensors.empty()) {
+    module.tensors = std::move(constants.tensors);
+    std::ranges::move(constants.unsupported, std::back_inserter(module.unsupported));
+  } else {
+    constexpr std::string_view kWhat = "a constant of the TorchScript code";
+    for (const StoredTensor& x : constants.tensors) module.skipped.emplace(x.name, kWhat);
+    for (const UnsupportedObject& x : constants.unsupported) module.skipped.emplace(x.name, kWhat);
+  }
+  module.skipped.merge(constants.skipped);
+}
+
 }  // namespace
 
 std::optional<Catalog> read_pytorch_zip(const Source& source, const ZipEntries& entries) {
@@ -73,28 +88,38 @@ std::optional<Catalog> read_pytorch_zip(const Source& source, const ZipEntries& 
   if (!folder) return std::nullopt;
   Storages storages;
   SharedExtent pickle;
+  // Only a TorchScript archive has these.
+  Storages constant_storages;
+  SharedExtent constants;
+  ScriptClasses classes;
   for (const SharedExtent& entry : entries) {
     if (!entry->name.starts_with(*folder)) continue;
     const std::string name = entry->name.substr(folder->size());
-    if (name == "constants.pkl") {
-      fail(ErrorKind::Format,
-           "{} is a TorchScript program, and Wick runs no code from a file. In Python, export its "
-           R"(weights: torch.save(torch.jit.load(path).state_dict(), "weights.pt"))",
-           source.name());
-    }
     if (name == kPickleName) pickle = entry;
+    if (name == "constants.pkl") constants = entry;
     if (name == "byteorder") storages.big_endian = is_big_endian(*entry);
     if (name.starts_with("data/")) storages.by_key[name.substr(5)] = entry;
+    if (name.starts_with("constants/")) constant_storages.by_key[name.substr(10)] = entry;
+    if (name.starts_with("code/") && name.ends_with(".py"))
+      classes.add_file(name.substr(5, name.size() - 8), unpack_record(*entry));
   }
-  const Source bytes(source.name(), unpack_pickle(*pickle));
-  return flatten(source.name(), Pickle(bytes, 0), std::move(storages));
+  constant_storages.big_endian = storages.big_endian;
+  const auto read = [&](const Extent& record, Storages own,
+                        const std::optional<std::string>& root) {
+    const Source bytes(source.name(), unpack_record(record));
+    return flatten(source.name(), Pickle(bytes, 0), std::move(own), classes, root);
+  };
+  Catalog catalog = read(*pickle, std::move(storages), std::nullopt);
+  if (constants)
+    add_constants(catalog, read(*constants, std::move(constant_storages), "constants"));
+  return catalog;
 }
 
 Catalog read_pytorch_stream(const SharedSource& source) {
   // Five pickles: a magic number, a version, facts about the machine, the object, and the keys of
   // its storages. Those are little-endian, whatever the machine was.
   const std::string start = source->read(0, std::min<int64_t>(source->size(), 32));
-  if (start.find(kStreamMagic) == std::string::npos) {
+  if (start.find(kStreamMagic) == std::string::npos && !start.starts_with(kPrintedStreamMagic)) {
     fail(ErrorKind::Format,
          "{} is cut off, or is a pickle that torch.save did not write. In Python, load it and "
          "save its tensors with torch.save",

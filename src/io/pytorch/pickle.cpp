@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <utility>
 
 #include "base/fail.hpp"
+#include "io/pytorch/literals.hpp"
 
 namespace wick::files {
 namespace {
@@ -54,9 +56,7 @@ class ByteReader {
 
   std::string line() {
     std::string letters;
-    for (std::string next; (next = bytes(1)) != "\n"; letters += next) {
-      if (letters.size() == kMaxNameBytes) reject("a line is too long");
-    }
+    for (std::string next; (next = bytes(1)) != "\n";) letters += next;
     return letters;
   }
 
@@ -76,13 +76,10 @@ class Unpickler {
       : reader_(reader), objects_(objects) {}
 
   const Pickled* run() {
-    if (reader_.number(1) != 0x80) reader_.reject("it is not of protocol 2 to 5");
-    if (const std::uint64_t protocol = reader_.number(1); protocol < 2 || protocol > 5)
-      reader_.reject(text("it is of protocol {}, and Wick reads 2 to 5", protocol));
     for (std::uint64_t code = 0; (code = reader_.number(1)) != '.';) {
       if (++steps_ > kMaxInstructions)
         reader_.reject(text("it has over {} instructions", kMaxInstructions));
-      if (!push_constant(code) && !build(code) && !rearrange(code))
+      if (!push_constant(code) && !push_literal(code) && !build(code) && !rearrange(code))
         reader_.reject(text("Wick does not know the instruction {:#04x}", code));
     }
     return pop();
@@ -99,7 +96,6 @@ class Unpickler {
       case 'J': push_signed(reader_.bytes(4)); break;
       case 0x8a: push_signed(reader_.counted(1)); break;
       case 0x8b: push_signed(reader_.counted(4)); break;
-      case 'I': push_decimal(reader_.line()); break;
       case 'G':
         push({Kind::Float, static_cast<int64_t>(__builtin_bswap64(reader_.number(8)))});
         break;
@@ -112,7 +108,24 @@ class Unpickler {
       case 'B': push({Kind::Bytes, 0, reader_.counted(4)}); break;
       case 0x8e:
       case 0x96: push({Kind::Bytes, 0, reader_.counted(8)}); break;
+      case 0x82: push_extension(reader_.number(1)); break;
+      case 0x83: push_extension(reader_.number(2)); break;
+      case 0x84: push_extension(reader_.number(4)); break;
+      default: return false;
+    }
+    return true;
+  }
+
+  /// These instructions have a line of text as their operand.
+  bool push_literal(std::uint64_t code) {
+    switch (code) {
+      case 'I':
+      case 'L': push_decimal(reader_.line()); break;
+      case 'F': push({Kind::Float, std::bit_cast<int64_t>(parsed<double>(reader_.line()))}); break;
+      case 'S': push({Kind::Text, 0, valid(from_string_literal(reader_.line()))}); break;
+      case 'V': push({Kind::Text, 0, valid(from_raw_unicode_escape(reader_.line()))}); break;
       case 'c': push_global({reader_.line(), reader_.line()}); break;
+      case 'P': push_printed_id(reader_.line()); break;
       default: return false;
     }
     return true;
@@ -127,8 +140,10 @@ class Unpickler {
       case 0x85:  // TUPLE1 to TUPLE3
       case 0x86:
       case 0x87: push({Kind::List, 0, {}, pop(code - 0x84)}); break;
-      case 't':  // TUPLE and FROZENSET
+      case 'l':  // LIST, TUPLE and FROZENSET
+      case 't':
       case 0x91: push({Kind::List, 0, {}, pop_marked()}); break;
+      case 'd': push_dict(pop_marked()); break;
       case 'a': fill(Kind::List, pop(1)); break;
       case 'e':  // APPENDS and ADDITEMS
       case 0x90: fill(Kind::List, pop_marked()); break;
@@ -139,6 +154,7 @@ class Unpickler {
       case 0x81: push_call(pop(2)); break;
       case 0x92: push_call(pop(3)); break;  // NEWOBJ_EX
       case 'o': push_call(pop_marked()); break;
+      case 'i': push_instance(); break;
       case 'b': set_state(pop()); break;
       case 'Q': push_persistent(pop()); break;
       default: return false;
@@ -151,15 +167,37 @@ class Unpickler {
       case '(': marks_.push_back(stack_.size()); break;
       case '0': pop(); break;
       case '1': pop_marked(); break;
+      case '2': stack_.push_back(&top()); break;
+      case 'p': remember(parsed<std::uint64_t>(reader_.line())); break;
       case 'q': remember(reader_.number(1)); break;
       case 'r': remember(reader_.number(4)); break;
       case 0x94: remember(memo_.size()); break;
+      case 'g': recall(parsed<std::uint64_t>(reader_.line())); break;
       case 'h': recall(reader_.number(1)); break;
       case 'j': recall(reader_.number(4)); break;
+      case 0x80: check_protocol(reader_.number(1)); break;
       case 0x95: reader_.number(8); break;  // FRAME, which only helps with buffering
       default: return false;
     }
     return true;
+  }
+
+  void check_protocol(std::uint64_t protocol) const {
+    if (protocol > 5) reader_.reject(text("it is of protocol {}, and Wick reads 0 to 5", protocol));
+  }
+
+  [[nodiscard]] std::string valid(std::optional<std::string> literal) const {
+    if (!literal) reader_.reject("a literal is malformed");
+    return std::move(*literal);
+  }
+
+  template <class Number>
+  [[nodiscard]] Number parsed(std::string_view digits) const {
+    Number number = 0;
+    const char* end = digits.data() + digits.size();
+    const auto result = std::from_chars(digits.data(), end, number);
+    if (result.ec != std::errc() || result.ptr != end) reader_.reject("a number is malformed");
+    return number;
   }
 
   Pickled* make(Pickled object) { return &objects_.emplace_back(std::move(object)); }
@@ -197,14 +235,22 @@ class Unpickler {
     push({Kind::Int, static_cast<int64_t>(little_endian(bytes))});
   }
 
-  /// Python 2 wrote these for integers of over 32 bits.
-  void push_decimal(const std::string& digits) {
-    int64_t number = 0;
-    const char* end = digits.data() + digits.size();
-    const auto parsed = std::from_chars(digits.data(), end, number);
-    if (parsed.ec != std::errc() || parsed.ptr != end) reader_.reject("an integer is malformed");
-    push({Kind::Int, number});
+  void push_decimal(std::string_view digits) {
+    if (digits == "00" || digits == "01") {
+      push({Kind::Bool, digits[1] - '0'});
+      return;
+    }
+    if (digits.ends_with('L')) digits.remove_suffix(1);
+    push_signed(valid(from_decimal(digits)));
   }
+
+  void push_dict(const std::vector<Pickled*>& items) {
+    push({Kind::Dict});
+    fill(Kind::Dict, items);
+  }
+
+  /// A global that the writer had registered under a number.
+  void push_extension(std::uint64_t code) { push({Kind::Global, 0, text("extension {}", code)}); }
 
   void push_global(const std::array<std::string_view, 2>& module_and_name) {
     auto [module, name] = module_and_name;
@@ -222,7 +268,56 @@ class Unpickler {
   void push_call(std::vector<Pickled*> parts) {
     if (parts.empty()) reader_.reject("an instruction lacks its operands");
     parts.resize(2, none_);
-    push({Kind::Call, 0, {}, {parts[0], parts[1], none_, none_}});
+    const std::string& callee = parts[0]->text;
+    const std::vector<Pickled*>& arguments = parts[1]->items;
+    // Some calls only wrap what newer protocols write directly.
+    if (callee == "copyreg._reconstructor" && arguments.size() == 3) {
+      push_reconstructed(arguments[0], arguments[1]->text, arguments[2]);
+    } else if (callee == "dill._dill._load_type" && arguments.size() == 1) {
+      push_global({"builtins", arguments[0]->text});
+    } else if (callee.starts_with("torch.jit._pickle.") && !arguments.empty()) {
+      stack_.push_back(arguments[0]);
+    } else {
+      push({Kind::Call, 0, {}, {parts[0], parts[1], none_, none_}});
+    }
+  }
+
+  /// Protocols 0 and 1 give an instance as its class, its built-in base, and its value as that.
+  void push_reconstructed(Pickled* type, std::string_view base, Pickled* value) {
+    const bool has_contents = base == "builtins.dict" || base == "builtins.list";
+    Pickled* arguments = base == "builtins.tuple" ? value : make({Kind::List});
+    if (arguments != value && !has_contents && value->kind != Kind::None)
+      arguments->items.push_back(value);
+    push({Kind::Call, 0, {}, {type, arguments, none_, has_contents ? value : none_}});
+  }
+
+  /// An instance of one of Python 2's old-style classes.
+  void push_instance() {
+    Pickled* arguments = make({Kind::List, 0, {}, pop_marked()});
+    push_global({reader_.line(), reader_.line()});
+    push_call({pop(), arguments});
+  }
+
+  /// Protocol 0 prints an id, as in "('storage', <class 'torch.FloatStorage'>, '0', 'cpu', 1)".
+  void push_printed_id(std::string_view printed) {
+    constexpr std::size_t kMaxFields = 5;
+    Pickled* id = make({Kind::List});
+    while (!printed.empty() && id->items.size() < kMaxFields) {
+      // Each field comes after a bracket or a space.
+      const std::string_view field = printed.substr(1, printed.find_first_of(",)", 1) - 1);
+      printed.remove_prefix(std::min(field.size() + 2, printed.size()));
+      const std::size_t start = field.find('\'') + 1;
+      const std::string quoted(
+          field.substr(start, std::min(field.rfind('\'') - start, kMaxNameBytes)));
+      if (start > 0) {
+        id->items.push_back(make({field.starts_with('<') ? Kind::Global : Kind::Text, 0, quoted}));
+      } else if ((*id)[0].text == "storage") {
+        id->items.push_back(make({Kind::Int, parsed<int64_t>(field)}));
+      } else {
+        break;
+      }
+    }
+    push_persistent(id);
   }
 
   void push_persistent(Pickled* id) {

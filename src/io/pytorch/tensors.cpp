@@ -13,21 +13,31 @@ namespace {
 using Kind = Pickled::Kind;
 
 constexpr std::size_t kMaxKeyBytes = 256;
+constexpr std::string_view kNumpyFromBuffer = "numpy._core.numeric._frombuffer";
 
 struct TorchType {
   std::string_view storage;
   std::string_view name;
   int64_t bytes;
   std::optional<DType> dtype = {};
+  std::optional<Float8> float8 = {};
 };
 
-constexpr std::array<TorchType, 19> kTypes{{
+constexpr auto kTypes = std::to_array<TorchType>({
     {"ByteStorage", "uint8", 1, DType::UInt8},
     {"UntypedStorage", "uint8", 1, DType::UInt8},
+    {"UInt16Storage", "uint16", 2, DType::UInt16},
+    {"UInt32Storage", "uint32", 4, DType::UInt32},
+    {"UInt64Storage", "uint64", 8, DType::UInt64},
     {"CharStorage", "int8", 1, DType::Int8},
     {"ShortStorage", "int16", 2, DType::Int16},
     {"IntStorage", "int32", 4, DType::Int32},
     {"LongStorage", "int64", 8, DType::Int64},
+    {"Float8_e4m3fnStorage", "float8_e4m3fn", 1, {}, Float8::E4M3FN},
+    {"Float8_e4m3fnuzStorage", "float8_e4m3fnuz", 1, {}, Float8::E4M3FNUZ},
+    {"Float8_e5m2Storage", "float8_e5m2", 1, {}, Float8::E5M2},
+    {"Float8_e5m2fnuzStorage", "float8_e5m2fnuz", 1, {}, Float8::E5M2FNUZ},
+    {"Float8_e8m0fnuStorage", "float8_e8m0fnu", 1, {}, Float8::E8M0},
     {"HalfStorage", "float16", 2, DType::Float16},
     {"BFloat16Storage", "bfloat16", 2, DType::BFloat16},
     {"FloatStorage", "float32", 4, DType::Float32},
@@ -41,7 +51,7 @@ constexpr std::array<TorchType, 19> kTypes{{
     {"QInt32Storage", "qint32", 4},
     {"QUInt4x2Storage", "quint4x2", 1},
     {"QUInt2x4Storage", "quint2x4", 1},
-}};
+});
 
 /// "FloatStorage" from torch.FloatStorage, or from torch.cuda.FloatStorage.
 std::string_view last_part(const Pickled& global) {
@@ -51,6 +61,7 @@ std::string_view last_part(const Pickled& global) {
 
 StoredType stored_type(std::string_view name) {
   const auto* type = std::ranges::find(kTypes, name, &TorchType::name);
+  if (type != kTypes.end() && type->float8) return *type->float8;
   return type != kTypes.end() && type->dtype ? *type->dtype : StoredType(std::string(name));
 }
 
@@ -120,19 +131,17 @@ std::optional<StoredTensor> PickledTensors::find(const Pickled& object, const st
   if (function == "torch._utils._rebuild_tensor" || function == "torch._utils._rebuild_tensor_v2")
     return torch_tensor(arguments, false, name);
   if (function == "torch._utils._rebuild_tensor_v3") return torch_tensor(arguments, true, name);
-  if (function == "numpy._core.multiarray._reconstruct" && arguments[0].text == "numpy.ndarray") {
+  if (!is_numpy_array(object)) return std::nullopt;
+  if (function != kNumpyFromBuffer) {
     // (version, shape, dtype, fortran_order, data)
     const Pickled& state = object[Pickled::kState];
     return numpy_array(state[4], state[2], state[1], state[3].integer != 0, name);
   }
-  if (function == "numpy._core.numeric._frombuffer") {
-    // (data, dtype, shape, order), and for the order "K" the axes to transpose it by.
-    StoredTensor array =
-        numpy_array(arguments[0], arguments[1], arguments[2], arguments[3].text == "F", name);
-    if (arguments[4].kind != Kind::None) transpose(array, arguments[4]);
-    return array;
-  }
-  return std::nullopt;
+  // (data, dtype, shape, order), and for the order "K" the axes to transpose it by.
+  StoredTensor array =
+      numpy_array(arguments[0], arguments[1], arguments[2], arguments[3].text == "F", name);
+  if (arguments[4].kind != Kind::None) transpose(array, arguments[4]);
+  return array;
 }
 
 StoredTensor PickledTensors::over_storage(const StorageId& id, const std::string& name) const {
@@ -157,10 +166,10 @@ StoredTensor PickledTensors::torch_tensor(const Pickled& arguments, bool has_dty
   tensor.shape = sizes(arguments[2], name);
   tensor.strides = sizes(arguments[3], name);
 
-  const int64_t width = tensor.type.dtype ? element_size(*tensor.type.dtype) : 1;
+  const int64_t width = tensor.type.element_bytes();
   if (!is_size(arguments[1]) ||
       __builtin_add_overflow(tensor.offset, arguments[1].integer, &tensor.offset) ||
-      tensor.strides.size() != tensor.shape.size() || !dense_bytes(tensor.shape, width) ||
+      tensor.strides.size() != tensor.shape.size() || !dense_bytes(tensor.shape, tensor.type) ||
       id->bytes % width != 0 || !fits(tensor, id->bytes / width)) {
     reject(name,
            text("is {} {} with strides {} from element {} on, which does not fit its "
@@ -185,8 +194,7 @@ StoredTensor PickledTensors::numpy_array(const Pickled& data, const Pickled& dty
                                          const std::string& name) {
   const std::optional<std::string> descr = as_numpy_descr(dtype);
   StoredTensor array{name, numpy_type(descr.value_or("unknown")), sizes(shape, name)};
-  const auto bytes =
-      dense_bytes(array.shape, array.type.dtype ? element_size(*array.type.dtype) : 1);
+  const auto bytes = dense_bytes(array.shape, array.type);
   if (!bytes) reject(name, text("has the impossible shape {}", array.shape));
   array.strides = fortran_order ? fortran_strides(array.shape) : contiguous_strides(array.shape);
   if (!array.type.dtype) return array;
@@ -231,6 +239,24 @@ void PickledTensors::reject(const std::string& name, const std::string& reason) 
   reject_checkpoint(source_, text(R"("{}" {})", name, reason));
 }
 
+bool is_torch_tensor(const Pickled& object) {
+  const std::string_view function = unwrapped(object).function;
+  return function.starts_with("torch._utils._rebuild_") ||
+         function.starts_with("torch._tensor._rebuild_");
+}
+
+bool is_numpy_array(const Pickled& object) {
+  return object.callee() == kNumpyFromBuffer ||
+         (object.callee() == "numpy._core.multiarray._reconstruct" &&
+          object[Pickled::kArguments][0].text == "numpy.ndarray");
+}
+
+bool is_packed_weights(const Pickled& object) {
+  const std::string_view type = object.callee();
+  return type == "torch.ScriptObject" || type == "torch._C.ScriptObject" ||
+         type.starts_with("__torch__.torch.classes.");
+}
+
 std::optional<std::string_view> unsupported_tensor_kind(const Pickled& object) {
   const std::string_view function = unwrapped(object).function;
   if (function.starts_with("torch._utils._rebuild_sparse"))
@@ -243,6 +269,10 @@ std::optional<std::string_view> unsupported_tensor_kind(const Pickled& object) {
     return "a tensor on PyTorch's meta device, so the file has none of its values";
   if (function.starts_with("torch._tensor._rebuild_from_type"))
     return "a pickled subclass of Tensor. In Python, save its .as_subclass(torch.Tensor)";
+  if (is_torch_tensor(object))
+    return "a kind of tensor that Wick lacks. In Python, save its .cpu()";
+  if (is_packed_weights(object))
+    return "a quantized layer's packed weights, which Wick lacks. In Python, save the float model";
   return std::nullopt;
 }
 

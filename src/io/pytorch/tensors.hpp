@@ -53,6 +53,12 @@ class PickledTensors {
   std::map<const Pickled*, SharedExtent> buffers_;
 };
 
+/// Whether it is a tensor or a parameter of any kind, supported or not.
+bool is_torch_tensor(const Pickled& object);
+bool is_numpy_array(const Pickled& object);
+/// Whether it is an object of libtorch's own, in which a quantized layer keeps its weights.
+bool is_packed_weights(const Pickled& object);
+
 /// For an unsupported kind of tensor, returns its description and a way to convert it.
 std::optional<std::string_view> unsupported_tensor_kind(const Pickled& object);
 

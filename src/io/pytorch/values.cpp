@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/utf8.hpp"
 
 namespace wick::files {
 namespace {
@@ -58,13 +59,8 @@ Value integer(std::string_view bytes, bool is_signed) {
 
 std::string utf8_from_utf32(std::string_view units) {
   std::string letters;
-  for (; units.size() >= 4; units.remove_prefix(4)) {
-    const std::uint64_t code = little_endian(units.substr(0, 4));
-    const unsigned more =
-        (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code > 0xffff ? 1 : 0);
-    letters += static_cast<char>((more > 0 ? 0xff80U >> more : 0) | code >> (6 * more));
-    for (unsigned i = more; i-- > 0;) letters += static_cast<char>(0x80U | (code >> (6 * i) & 63U));
-  }
+  for (; units.size() >= 4; units.remove_prefix(4))
+    letters += encode_character(static_cast<int>(little_endian(units.substr(0, 4))));
   return letters;
 }
 
@@ -203,6 +199,9 @@ std::optional<Container> as_container(const Pickled& object) {
     return built_in(object[Pickled::kState], Kind::Dict);
   if (is_one_of(name, {"builtins.set", "builtins.frozenset", "torch.Size", "collections.deque"}))
     return built_in(contents.kind != Kind::None ? contents : first, Kind::List);
+  // Any other class that was given items is taken for a subclass of dict or list.
+  if (object.kind == Kind::Call && (contents.kind == Kind::Dict || contents.kind == Kind::List))
+    return built_in(contents, contents.kind);
   return std::nullopt;
 }
 
@@ -257,7 +256,8 @@ std::optional<std::string> as_numpy_descr(const Pickled& object) {
 std::string_view constructor_name(const Pickled& object) {
   if (object.kind == Kind::LongInt) return "integer of over 256 bits";
   const Pickled* maker = object.kind == Kind::Call ? &object[Pickled::kCallee] : &object;
-  if (object.callee() == "copyreg._reconstructor") maker = &object[Pickled::kArguments][0];
+  // Python 3.11 writes a member of an enum as an attribute of its class.
+  if (object.callee() == "builtins.getattr") maker = &object[Pickled::kArguments][0];
   return maker->kind == Kind::Global ? maker->text : std::string_view("object");
 }
 
