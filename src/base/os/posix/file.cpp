@@ -77,7 +77,9 @@ WICK_FOR_MODELS void InputFile::read_at(std::int64_t offset, void* buffer,
 }
 
 void* InputFile::map() const {
-  void* pages = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor_, 0);
+  // Linux would otherwise reserve memory for a copy of every page, and so refuse a larger file.
+  void* pages =
+      mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor_, 0);
   if (pages == MAP_FAILED) fail_io("map", path_);
   return pages;
 }
