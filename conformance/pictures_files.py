@@ -53,7 +53,35 @@ def webp_files(rgba: Image.Image) -> Iterator[tuple[str, bytes]]:
     yield "WebP with a profile", saved(rgba, "WEBP", icc_profile=bytes(1001), exif=turned(6))
 
 
+def irregular_files() -> Iterator[tuple[str, bytes]]:
+    """Files with faults that Pillow puts up with."""
+    picture = scene(67, 45)
+    end, scan, trailer = b"\xff\xd9", b"\xff\xda", b"a camera's trailer " * 40
+    plain = saved(picture, "JPEG")
+    restarts = saved(picture, "JPEG", restart_marker_blocks=2)
+    passes = saved(picture, "JPEG", progressive=True, subsampling=0)
+    for name, file in {"baseline": plain, "restarts": restarts, "progressive": passes}.items():
+        yield f"{name} JPEG with spare bytes", file[:-2] + trailer + end
+        yield f"{name} JPEG that ends early", file[: (file.rindex(scan) + len(file)) // 2] + end
+    yield "JPEG with a trailer for an end mark", plain[:-2] + trailer
+    yield "JPEG with a spare restart marker", restarts[:-2] + b"\xff\xd0" + end
+    yield "JPEG with bytes before a restart", restarts.replace(b"\xff\xd1", trailer + b"\xff\xd1")
+    yield "JPEG with a wrong restart marker", restarts.replace(b"\xff\xd1", b"\xff\xd2", 1)
+    frame = restarts[: restarts.index(b"\xff\xc4")] + restarts[restarts.index(b"\xff\xdd") :]
+    yield "frame of Motion JPEG", frame.replace(b"JFIF", b"AVI1")[:-2] + b"\xff" * 9 + end
+    scans = passes.split(scan)
+    for count in range(2, len(scans)):
+        yield f"JPEG with {count - 1} of its scans", scan.join(scans[:count]) + end
+    png = saved(picture, "PNG")
+    yield "PNG with no end chunk", png[:-12]
+    yield "PNG with a trailer for an end chunk", png[:-12] + b"\0" * 30
+    yield "PNG with wrong CRCs", png[:-16] + b"crc!" + png[-12:-4] + b"crc!"
+    for kind in ("PNG", "WEBP"):
+        yield f"{kind} with a trailer", saved(picture, kind) + trailer
+
+
 def files() -> Iterator[tuple[str, bytes]]:
+    yield from irregular_files()
     for width, height in ((1, 1), (7, 3), (67, 45)):
         rgb = scene(width, height)
         rgba = rgb.copy()

@@ -4,7 +4,6 @@
 #include <array>
 #include <csetjmp>
 #include <cstdio>
-#include <cstdlib>
 
 // These need <cstdio>, and the second needs the first.
 // clang-format off
@@ -56,9 +55,6 @@ class JpegReader : detail::Pinned {
     });
     check_header();
     attempt([&] { jpeg_start_decompress(&jpeg_); });
-    for (const jpeg_component_info& component : components()) {
-      if (component.quant_table == nullptr) refuse("one of its channels has no data");
-    }
 
     const Tensor pixels = empty({jpeg_.output_height, jpeg_.output_width, jpeg_.output_components},
                                 {DType::UInt8, Device::cpu()});
@@ -69,8 +65,8 @@ class JpegReader : detail::Pinned {
         JSAMPROW row = rows + jpeg_.output_scanline * stride;
         jpeg_read_scanlines(&jpeg_, &row, 1);
       }
-      jpeg_finish_decompress(&jpeg_);
     });
+    // Nothing after the last row is read, so the end mark may be late or missing.
     return {pixels.size(2) == 4 ? cmyk_to_rgb(pixels) : pixels, exif_orientation(exif_)};
   }
 
@@ -80,16 +76,16 @@ class JpegReader : detail::Pinned {
   }
 
   void check_header() const {
-    // With arithmetic coding, missing data cannot be told from a flat area of the picture.
-    if (jpeg_.arith_code != 0) refuse_feature("arithmetic coding");
     if (jpeg_.out_color_space == JCS_UNKNOWN)
       refuse_feature(text("{} channels", jpeg_.num_components));
     check_pixel_count(jpeg_.image_height, jpeg_.image_width, source_);
     int64_t blocks = 0;
     for (const jpeg_component_info& component : components())
       blocks += int64_t{component.width_in_blocks} * component.height_in_blocks;
-    // Each 8 x 8 block takes at least one bit, so a tiny file cannot claim a huge picture.
-    if (blocks > 8 * std::ssize(bytes_)) {
+    // With Huffman coding, each 8 x 8 block takes at least one bit, so a tiny file cannot claim a
+    // huge picture. A small one is spared the check, as it may be arithmetic-coded or incomplete.
+    constexpr int64_t kFewBlocks = 1 << 16;
+    if (blocks > std::max<int64_t>(8 * std::ssize(bytes_), kFewBlocks)) {
       refuse(text("{} bytes cannot hold {} x {} pixels", bytes_.size(), jpeg_.image_width,
                   jpeg_.image_height));
     }
@@ -124,15 +120,6 @@ class JpegReader : detail::Pinned {
     calls();
   }
 
-  /// Cameras leave a few bytes or a run of zeros before a marker. Any more means that the decoder
-  /// lost synchronization.
-  [[nodiscard]] bool is_padding(int64_t unused_bytes) const {
-    if (jpeg_.input_scan_number == 0) return true;
-    const Bytes read = bytes_.first(bytes_.size() - jpeg_.src->bytes_in_buffer);
-    const auto last = std::find_if(read.rbegin(), read.rend(), [](int byte) { return byte != 0; });
-    return std::abs(unused_bytes - (last - read.rbegin())) <= 8;
-  }
-
   static JpegReader& reader_of(j_common_ptr jpeg) {
     return *static_cast<JpegReader*>(jpeg->client_data);
   }
@@ -140,15 +127,10 @@ class JpegReader : detail::Pinned {
   // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
   static void stop(j_common_ptr jpeg) { std::longjmp(reader_of(jpeg).start_, 1); }
 
-  /// libjpeg only warns about lost data and fills it with grey, so most warnings become errors
-  /// here.
-  static void on_warning(j_common_ptr jpeg, int level) {
-    const int code = jpeg->err->msg_code;
-    const bool harmless =
-        level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
-        code == JWRN_NOT_SEQUENTIAL ||
-        (code == JWRN_EXTRANEOUS_DATA && reader_of(jpeg).is_padding(jpeg->err->msg_parm.i[0]));
-    if (!harmless) stop(jpeg);
+  /// As in Pillow, libjpeg is left to recover from all that it only warns about, unless the file
+  /// ends while rows still need data.
+  static void on_warning(j_common_ptr jpeg, int /*level*/) {
+    if (jpeg->err->msg_code == JWRN_JPEG_EOF) stop(jpeg);
   }
 
   static void limit_scans(j_common_ptr jpeg) {

@@ -23,15 +23,18 @@ struct Chunks {
   Bytes exif;
 };
 
-/// Walks the chunks, so that a truncated file is refused before anything is allocated. libpng
-/// checks their CRCs later.
+/// Walks the chunks, so that a truncated file is refused before anything is allocated. As in
+/// Pillow, what follows the picture's data may be missing or malformed.
 Chunks scan_chunks(Bytes bytes, const std::string& source) {
   constexpr std::size_t kFrame = 12;
   Chunks chunks;
   for (Bytes rest = bytes.subspan(8);;) {
     const std::size_t length = number_at(rest, 0, 4);
-    if (length + kFrame > rest.size())
+    if (length + kFrame > rest.size()) {
+      const bool is_needed = has_at(rest, 4, "IDAT") || has_at(rest, 4, "eXIf");
+      if (chunks.compressed_bytes > 0 && !is_needed) return chunks;
       fail(ErrorKind::Format, "{} is a broken PNG file: it is cut off", source);
+    }
     if (has_at(rest, 4, "IEND")) return chunks;
     if (has_at(rest, 4, "IDAT")) chunks.compressed_bytes += static_cast<int64_t>(length);
     if (has_at(rest, 4, "eXIf")) chunks.exif = rest.subspan(8, length);
@@ -44,7 +47,7 @@ class PngReader : detail::Pinned {
   PngReader(Bytes bytes, const std::string& source)
       : rest_(bytes),
         source_(source),
-        png_(png_create_read_struct_2(PNG_LIBPNG_VER_STRING, this, stop, ignore, this, allocate,
+        png_(png_create_read_struct_2(PNG_LIBPNG_VER_STRING, this, stop, on_warning, this, allocate,
                                       nullptr)),
         info_(png_create_info_struct(png_)) {
     if (info_ != nullptr) return;
@@ -62,7 +65,11 @@ class PngReader : detail::Pinned {
       // the ancillary chunks, libpng still reads only tRNS.
       png_set_chunk_malloc_max(png_, 0);
       png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      // Some encoders declare a smaller window than they use.
+      png_set_option(png_, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
       png_read_info(png_, info_);
+      // Pillow ignores the CRCs from here on. The pixels still have zlib's own checksum.
+      png_set_crc_action(png_, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
     });
     const int64_t height = png_get_image_height(png_, info_);
     const int64_t width = png_get_image_width(png_, info_);
@@ -87,7 +94,6 @@ class PngReader : detail::Pinned {
     attempt([&] {
       for (int64_t row = 0; row < passes * height; ++row)
         png_read_row(png_, rows + row % height * width * channels, nullptr);
-      png_read_end(png_, nullptr);
     });
     return pixels;
   }
@@ -117,7 +123,12 @@ class PngReader : detail::Pinned {
     png_longjmp(png, 1);
   }
 
-  static void ignore(png_structp /*png*/, png_const_charp /*warning*/) {}
+  /// A broken zlib stream is only a warning if libpng finds that out after the last row.
+  static void on_warning(png_structp png, png_const_charp message) {
+    const std::string_view said = message;
+    const bool is_surplus = said.ends_with("image data") || said.ends_with("compressed data");
+    if (said.starts_with("IDAT") && !is_surplus) stop(png, message);
+  }
 
   static void supply(png_structp png, png_bytep to, std::size_t count) {
     Bytes& rest = static_cast<PngReader*>(png_get_io_ptr(png))->rest_;

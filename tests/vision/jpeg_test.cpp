@@ -60,19 +60,21 @@ TEST(Jpeg, EveryCutIsRefusedAndNoFlippedByteCrashesOrPrints) {
       }
     }
     // JPEG has no checksum, so some flips only change the picture.
-    EXPECT_GT(refused, file.size() / 10);
+    EXPECT_GT(refused, 0);
   }
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
-TEST(Jpeg, MissingDataAreNotFilledIn) {
-  const std::string file = jpeg_of(noise());
+TEST(Jpeg, AScanThatEndsEarlyKeepsWhatItHas) {
   const std::string end = "\xff\xd9";
-  EXPECT_FAILS(decoded(file.substr(0, file.size() / 2) + end), Format, "premature end");
-  // As a download leaves a file for which it made room.
-  const std::string zeroed = file.substr(0, file.size() / 2) + std::string(file.size(), '\0');
-  EXPECT_FAILS(decoded(zeroed), Format, "it is cut off");
-  EXPECT_FAILS(decoded(zeroed + end), Format, "extraneous bytes");
+  const std::string file = jpeg_of(noise());
+  const Tensor partial = decoded(file.substr(0, file.size() * 3 / 4) + end);
+  EXPECT_THAT(partial.narrow(1, 0, 8), IsNear(decoded(file).narrow(1, 0, 8)));
+  EXPECT_THAT(partial.select(1, 31).select(1, 31), HasValues({128, 128, 128}));
+
+  // The last scan has only the lowest bit of the luminance.
+  const std::string passes = jpeg_of(ramps(), progressive);
+  EXPECT_THAT(decoded(passes.substr(0, passes.rfind("\xff\xda") + 12) + end), IsNear(ramps(), 6));
 
   const std::array<jpeg_scan_info, 3> scans{
       {{1, {0}, 0, 63, 0, 0}, {1, {1}, 0, 63, 0, 0}, {1, {2}, 0, 63, 0, 0}}};
@@ -81,8 +83,10 @@ TEST(Jpeg, MissingDataAreNotFilledIn) {
     jpeg.num_scans = scans.size();
   });
   EXPECT_THAT(decoded(apart), IsNear(ramps(), 4));
-  EXPECT_FAILS(decoded(apart.substr(0, apart.rfind("\xff\xda")) + end), Format,
-               "one of its channels has no data");
+  // With no chroma, the picture is grey.
+  const Tensor grey =
+      decoded(apart.substr(0, apart.find("\xff\xda", apart.find("\xff\xda") + 2)) + end);
+  EXPECT_THAT(grey.select(0, 0), IsNear(grey.select(0, 2)));
 }
 
 TEST(Jpeg, PaddingAndTrailersAreHarmless) {
@@ -94,7 +98,19 @@ TEST(Jpeg, PaddingAndTrailersAreHarmless) {
   EXPECT_THAT(with(file.find("\xff\xdb"), "stray bytes in the header"), IsNear(decoded(file)));
   EXPECT_THAT(with(file.size() - 2, "abcdefg"), IsNear(decoded(file)));
   EXPECT_THAT(with(file.size() - 2, std::string(500, '\0')), IsNear(decoded(file)));
-  EXPECT_FAILS(with(file.size() - 2, std::string(500, 'x')), Format, "extraneous bytes");
+  EXPECT_THAT(with(file.size() - 2, std::string(500, 'x')), IsNear(decoded(file)));
+  EXPECT_THAT(decoded(file.substr(0, file.size() - 2) + "a trailer and no end mark"),
+              IsNear(decoded(file)));
+}
+
+TEST(Jpeg, ArithmeticCodingAndImpliedHuffmanTablesGiveTheSamePixels) {
+  const std::string file = jpeg_of(noise());
+  EXPECT_THAT(decoded(jpeg_of(noise(), [](jpeg_compress_struct& jpeg) { jpeg.arith_code = TRUE; })),
+              IsNear(decoded(file)));
+  // A frame of Motion JPEG leaves out the standard tables.
+  const std::string frame =
+      file.substr(0, file.find("\xff\xc4")) + file.substr(file.find("\xff\xda"));
+  EXPECT_THAT(decoded(frame), IsNear(decoded(file)));
 }
 
 TEST(Jpeg, WhatAHeaderClaimsIsRefusedAtOnce) {
@@ -105,7 +121,6 @@ TEST(Jpeg, WhatAHeaderClaimsIsRefusedAtOnce) {
   EXPECT_FAILS(with(5, bytes({60, 0, 60, 0})), Format, "bytes cannot hold 15360 x 15360 pixels");
   EXPECT_FAILS(with(5, bytes({250, 0, 250, 0})), Format, "the limit is 268435456");
   EXPECT_FAILS(with(4, bytes({12})), Format, "12-bit samples, which Wick lacks");
-  EXPECT_FAILS(with(1, "\xca"), Format, "arithmetic coding, which Wick lacks");
   EXPECT_FAILS(with(1, "\xc5"), Format, "hierarchical coding, which Wick lacks");
 }
 
