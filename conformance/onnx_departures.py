@@ -97,6 +97,11 @@ def with_modest_ends(c: Case, ours: list[Array]) -> list[Array] | None:
     return peer(changed, ours)
 
 
+def with_shaped_empty_lists(c: Case, ours: list[Array]) -> list[Array] | None:
+    pairs = zip(peer(c, ours) or [], ours, strict=True)
+    return [y.reshape(x.shape) if y.shape == (0,) == x.shape[:1] else y for y, x in pairs]
+
+
 def by_pytorch(c: Case, _: list[Array]) -> list[Array] | None:
     x, is_sized = c.input(0), len(c.nodes[-1].input) == 4
     amounts = c.input(3 if is_sized else 2).tolist()
@@ -147,6 +152,23 @@ DEPARTURES = [
         "it truncates each exponential of an integer",
         lambda c: c.dtype in INTEGERS,
         reference_in_float64,
+    ),
+    Departure(
+        "Col2Im",
+        "it misplaces dilated blocks, unless they have two axes",
+        lambda c: c.input(1).size != 2 and max(c.attribute("dilations")) > 1,
+    ),
+    Departure(
+        "DFT",
+        "its inverse of a one-sided spectrum does not cut or pad it to the dft_length",
+        lambda c: c.attribute("inverse") and c.attribute("onesided"),
+        reference_in_float64,
+    ),
+    Departure(
+        "Loop",
+        "an empty list loses its elements' shape, unless shape inference has found that",
+        lambda c: True,
+        with_shaped_empty_lists,
     ),
     Departure("Sign", "it gives 0 for a NaN, in float16 alone", lambda c: c.dtype == np.float16),
     Departure(

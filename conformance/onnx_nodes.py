@@ -1,13 +1,14 @@
 """Runs ONNX's own node tests, from the onnx package, with and without the work at load time.
 
-Each must pass, or be refused with an error. Arguments pick the tests whose names contain them.
+None may give a wrong value. Of those without strings, optionals or types narrower than a byte, 90%
+must pass. Arguments pick the tests whose names contain them, and list those that are refused.
 """
 
 import re
 import sys
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import abi
@@ -18,22 +19,57 @@ from onnx import TensorProto, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 from onnx.backend.test.case.test_case import TestCase
 from onnx.reference import ReferenceEvaluator
-from onnx_abi import Model, tensor_of
+from onnx_abi import BFLOAT16, Model, tensor_of
 
-LEAST_OPERATORS = 130
-_OURS = "FLOAT UINT8 INT8 INT16 INT32 INT64 BOOL FLOAT16 DOUBLE COMPLEX64 COMPLEX128 BFLOAT16"
-DTYPES = {getattr(TensorProto, name) for name in _OURS.split()}
-
-
-def tensor_from(value: object) -> torch.Tensor:
-    is_stored = isinstance(value, TensorProto)
-    return tensor_of(numpy_helper.to_array(value) if is_stored else np.asarray(value))
+LEAST_SHARE = 0.9
+# The names of the element types that are strings, or have fewer than 8 bits.
+LEFT_OUT = re.compile(r"STRING|U?INT[1-7]|FLOAT[1-7]E.*")
+RANDOM = ("Random", "Bernoulli", "Multinomial")
 
 
-def has_our_dtypes(graph: onnx.GraphProto) -> bool:
-    """A sequence or an optional counts, so that being refused one is held against an operator."""
-    declared = (value.type for value in (*graph.input, *graph.output))
-    return all(t.tensor_type.elem_type in DTYPES for t in declared if t.HasField("tensor_type"))
+def tensors_from(name: str, value: object) -> dict[str, torch.Tensor]:
+    """Wick takes a sequence as its items, and widens the types that are no dtypes of its own."""
+    if value is None:
+        return {}
+    if isinstance(value, list):
+        return {
+            k: x
+            for i, item in enumerate(value)
+            for k, x in tensors_from(f"{name}.{i}", item).items()
+        }
+    x = numpy_helper.to_array(value) if isinstance(value, TensorProto) else np.asarray(value)
+    if x.dtype.isbuiltin != 1 and x.dtype != BFLOAT16:
+        x = x.astype({"i": np.int8, "u": np.uint8}.get(x.dtype.name[0], np.float32))
+    return {name: tensor_of(x)}
+
+
+def named_tensors(
+    declared: Iterable[onnx.ValueInfoProto], values: Iterable[object]
+) -> dict[str, torch.Tensor]:
+    pairs = zip(declared, values, strict=True)
+    return {k: x for info, value in pairs for k, x in tensors_from(info.name, value).items()}
+
+
+def element_types(graph: onnx.GraphProto) -> set[str]:
+    """Those of its inputs and outputs. An optional counts as a type."""
+    names = set()
+    for value in (*graph.input, *graph.output):
+        kind = (
+            value.type.sequence_type.elem_type
+            if value.type.HasField("sequence_type")
+            else value.type
+        )
+        is_optional = kind.HasField("optional_type")
+        names.add(
+            "OPTIONAL" if is_optional else TensorProto.DataType.Name(kind.tensor_type.elem_type)
+        )
+    return names
+
+
+def counts(graph: onnx.GraphProto) -> bool:
+    types = element_types(graph)
+    has_optionals = "OPTIONAL" in types or any("Optional" in node.op_type for node in graph.node)
+    return not has_optionals and not any(map(LEFT_OUT.fullmatch, types))
 
 
 def attainable(test: TestCase, tests: dict[str, TestCase]) -> TestCase:
@@ -55,14 +91,25 @@ def attainable(test: TestCase, tests: dict[str, TestCase]) -> TestCase:
     return replace(test, data_sets=[(given, wanted)])
 
 
+def is_random(graph: onnx.GraphProto) -> bool:
+    """Then only the shapes and the dtypes can be compared."""
+    return any(node.op_type.startswith(RANDOM) for node in graph.node)
+
+
 def differences(test: TestCase, optimize: bool) -> Iterator[str]:
     graph, model = test.model.graph, Model(test.model.SerializeToString(), optimize)
     for given, wanted in test.data_sets:
-        inputs = {x.name: tensor_from(value) for x, value in zip(graph.input, given, strict=True)}
         with abi.scope(no_grad=True):
-            results = {name: abi.to_torch(y) for name, y in model.run(inputs).items()}
-        for output, value in zip(graph.output, wanted, strict=True):
-            actual, expected = results[output.name], tensor_from(value)
+            outputs = model.run(named_tensors(graph.input, given))
+            results = {name: abi.to_torch(y) for name, y in outputs.items()}
+        expected_results = named_tensors(graph.output, wanted)
+        if set(results) != set(expected_results):
+            yield f"the outputs are {sorted(results)}"
+            continue
+        for name, expected in expected_results.items():
+            actual = results[name]
+            if is_random(graph):
+                actual, expected = torch.zeros_like(actual), torch.zeros_like(expected)
             # ONNX's runner allows bfloat16 two steps of rounding.
             rtol = 2**-6 if expected.dtype == torch.bfloat16 else test.rtol
             exact = not (expected.is_floating_point() or expected.is_complex())
@@ -75,47 +122,42 @@ def differences(test: TestCase, optimize: bool) -> Iterator[str]:
                     equal_nan=True,
                 )
             except AssertionError as error:
-                yield f"{output.name}: {' '.join(str(error).split())}"
+                yield f"{name}: {' '.join(str(error).split())}"
 
 
 def outcome_of(test: TestCase) -> tuple[str, str]:
     graph = test.model.graph
+    if "STRING" in element_types(graph):
+        return "not run, having strings", ""
     try:
         wrong = [text for optimize in (True, False) for text in differences(test, optimize)]
     except abi.WickError as error:
-        return "refused" if has_our_dtypes(graph) else "refused for a dtype", str(error)
-    if any(node.op_type.startswith("Random") for node in graph.node):
-        return "not compared, being random", ""
-    return ("wrong", wrong[0]) if wrong else ("passed", "")
+        return "refused", str(error)
+    if wrong:
+        return "wrong", wrong[0]
+    return "not compared, being random" if is_random(graph) else "passed", ""
 
 
 def main(words: list[str]) -> str | None:
-    totals: Counter[str] = Counter()
-    by_operator: defaultdict[str, set[str]] = defaultdict(set)
+    counted: Counter[str] = Counter()
+    others: Counter[str] = Counter()
     tests = {test.name: test for test in collect_testcases()}
     for test in tests.values():
         if words and not any(word in test.name for word in words):
             continue
-        graph = test.model.graph
         outcome, reason = outcome_of(test)
         if outcome == "wrong" and outcome_of(attainable(test, tests))[0] == "passed":
             outcome = "passed against the reference"
-        totals[outcome] += 1
-        # The others spell out an operator's definition in simpler ones.
-        if len(graph.node) == 1 and "_expanded" not in test.name:
-            by_operator[graph.node[0].op_type].add(outcome)
+        (counted if counts(test.model.graph) else others)[outcome] += 1
         if outcome == "wrong" or (words and outcome == "refused"):
             print(f"{test.name}: {outcome}: {reason}")
-    tried = {name: seen for name, seen in by_operator.items() if "passed" in seen}
-    in_part = sorted(name for name, seen in tried.items() if seen & {"refused", "wrong"})
-    whole = len(tried) - len(in_part)
-    print(
-        f"ONNX {onnx.__version__}'s node tests:", ", ".join(f"{n} {o}" for o, n in totals.items())
-    )
-    print(f"{whole} operators pass every test with our dtypes. In part: {', '.join(in_part)}.")
-    if totals["wrong"]:
+    share = counted["passed"] / max(counted.total(), 1)
+    print(f"ONNX {onnx.__version__}: {share:.1%} pass, of {counted.total()} tests that count.")
+    for label, outcomes in (("Those", counted), ("The others", others)):
+        print(f"{label}:", ", ".join(f"{times} {outcome}" for outcome, times in outcomes.items()))
+    if counted["wrong"] or others["wrong"]:
         return "a result is wrong"
-    return None if words or whole >= LEAST_OPERATORS else f"that is fewer than {LEAST_OPERATORS}"
+    return None if words or share >= LEAST_SHARE else f"that is under {LEAST_SHARE:.0%}"
 
 
 if __name__ == "__main__":

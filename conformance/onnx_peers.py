@@ -13,6 +13,9 @@ from onnx_cases.case import FLOATS, Array
 # It is applied to each input and initializer.
 Conversion = Callable[[Array], Array]
 
+# Some kernels warn through the process's logger, and not the session's.
+onnxruntime.set_default_logger_severity(3)
+
 
 def run_peer(c: Case, convert: Conversion) -> list[Array] | None:
     options = onnxruntime.SessionOptions()

@@ -17,7 +17,7 @@ import torch
 from onnx import TensorProto, defs, helper
 from onnx_abi import BFLOAT16, Model, array_of, tensor_of
 from onnx_cases import RECIPES, Case
-from onnx_cases.case import FLOATS, Array
+from onnx_cases.case import FLOATS, Array, opsets_of
 from onnx_departures import departures_of
 from onnx_peers import peer_results
 
@@ -126,12 +126,14 @@ def main() -> str | None:
     parser.add_argument("--quick", action="store_true", help="draw fewer cases")
     parser.add_argument("--seed", type=int, default=0, help="the number of the first case")
     arguments = parser.parse_args()
-    problems = [f"{name} has no recipe" for name in sorted(operators_of_wick() - set(RECIPES))]
+    # ONNX Runtime lacks the newest operators and ImageDecoder, so only the node tests cover those.
+    comparable = set(filter(opsets_of, operators_of_wick())) - {"ImageDecoder"}
+    problems = [f"{name} has no recipe" for name in sorted(comparable - set(RECIPES))]
     totals: Counter[str] = Counter()
     excuses: Counter[str] = Counter()
     for name in arguments.names or RECIPES:
         count = QUICK_CASES if arguments.quick else CASES
-        count *= 1 if defs.has(name) else MORE_FOR_A_FUSION
+        count *= MORE_FOR_A_FUSION if name.islower() else 1
         outcomes: Counter[str] = Counter()
         for seed in range(arguments.seed, arguments.seed + count):
             c = Case(name, seed)

@@ -45,7 +45,7 @@ done
 for table in onnx_nodes onnx_resize; do
   tools/with_onnxruntime.sh python "conformance/$table.py" || status=$?
 done
-for table in onnx_random onnx_models; do
+for table in onnx_random onnx_models onnx_published; do
   tools/with_onnxruntime.sh python "conformance/$table.py" "${quick[@]}" || status=$?
 done
 [[ $* == *--every* ]] || tools/with_transformers.sh python conformance/doc_snippets.py || status=$?

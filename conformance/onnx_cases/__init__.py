@@ -1,6 +1,17 @@
 """Random small ONNX graphs: some for each operator, and some for each fusion pass."""
 
-from . import arithmetic, control, fusions, layers, shapes
+from . import arithmetic, contrib, control, detection, fusions, layers, shapes, signals
 from .case import RECIPES, Case
 
-__all__ = ["RECIPES", "Case", "arithmetic", "control", "fusions", "layers", "shapes"]
+__all__ = [
+    "RECIPES",
+    "Case",
+    "arithmetic",
+    "contrib",
+    "control",
+    "detection",
+    "fusions",
+    "layers",
+    "shapes",
+    "signals",
+]

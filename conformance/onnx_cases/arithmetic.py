@@ -170,10 +170,10 @@ def position(c: Case) -> None:
     )
 
 
-@recipe("CumSum")
+@recipe("CumProd CumSum")
 def running_sum(c: Case) -> None:
     shape = c.shape(1)
-    x = c.tensor(shape, scale=c.loudness(), special=NOT_FINITE)
+    x = c.tensor(shape, scale=c.loudness() if c.name == "CumSum" else 1, special=NOT_FINITE)
     axis = c.given(c.axis(len(shape)), c.pick(np.int32, np.int64))
     c.apply(x, axis, exclusive=c.maybe(0, 1), reverse=c.maybe(0, 1))
 
@@ -238,3 +238,20 @@ def einsum(c: Case) -> None:
         for term, scale in zip(terms, scales, strict=False)
     )
     c.apply(*operands, equation=equation)
+
+
+@recipe("Det")
+def determinant(c: Case) -> None:
+    n = c.between(1, 5)
+    c.apply(c.tensor([*c.sizes(c.between(0, 2)), n, n], special=(0.0,)))
+
+
+@recipe("BitCast")
+def bit_cast(c: Case) -> None:
+    pairs = [("float32", "int32"), ("float64", "int64"), ("float16", "int16"), ("int8", "uint8")]
+    source, target = c.pick(*pairs)
+    c.dtype = np.dtype(source)
+    c.node(
+        "BitCast", c.node("BitCast", c.tensor(c.shape()), to=code_of(target)), to=code_of(source)
+    )
+    c.outputs = [node.output[0] for node in c.nodes]

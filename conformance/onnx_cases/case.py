@@ -168,12 +168,14 @@ class Case:
 
     def nodes_of(self, operator: str, *inputs: str, outputs: int, **attributes: Any) -> list[str]:
         """Attributes that the operator lacks in this opset are left out."""
-        known = defs.get_schema(operator, self.opset).attributes
+        is_standard = defs.has(operator)
+        known = defs.get_schema(operator, self.opset).attributes if is_standard else attributes
         kept = {key: value for key, value in attributes.items() if key in known and value != []}
         names, given = [self.fresh_name() for _ in range(outputs)], list(inputs)
         while given and not given[-1]:
             given.pop()
-        self.nodes.append(helper.make_node(operator, given, names, **kept))
+        domain, _, name = operator.rpartition(".")
+        self.nodes.append(helper.make_node(name, given, names, domain=domain or None, **kept))
         return names
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
@@ -208,5 +210,5 @@ class Case:
         outputs = [helper.make_empty_tensor_value_info(name) for name in self.outputs]
         stored = [numpy_helper.from_array(convert(x), name) for name, x in self.stored.items()]
         graph = helper.make_graph(self.nodes, self.name, inputs, outputs, stored)
-        opsets = [helper.make_opsetid("", self.opset)]
+        opsets = [helper.make_opsetid("", self.opset), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=10)

@@ -111,3 +111,30 @@ def split_to_sequence(c: Case) -> None:
     (items,) = c.apply(c.tensor(shape), split, axis=axis, keepdims=c.maybe(0, 1))
     ends = [c.node("SequenceAt", items, c.ints(place)) for place in (0, -1)]
     c.outputs = [c.node("SequenceLength", items), *ends]
+
+
+@recipe("SequenceMap")
+def map_sequences(c: Case) -> None:
+    c.dtype, count, width = np.dtype("float32"), c.between(1, 3), c.between(1, 4)
+    first = c.node("SequenceConstruct", *(c.tensor([c.between(1, 3), width]) for _ in range(count)))
+    second = c.tensor([width])
+    if c.chance():
+        second = c.node("SequenceConstruct", *(c.tensor([width]) for _ in range(count)))
+    body = subgraph(c, ["float32"] * 2, lambda a, b: [c.node("Add", a, b), c.node("Neg", b)])
+    for output in body.output:
+        output.type.tensor_type.elem_type = code_of(c.dtype)
+    lists = c.apply(first, second, outputs=2, body=body)
+    c.outputs = [c.node("ConcatFromSequence", items, axis=0) for items in lists]
+
+
+@recipe("Optional OptionalGetElement OptionalHasElement")
+def optional(c: Case) -> None:
+    c.dtype, shape = np.dtype("float32"), c.shape()
+    x, kind = c.tensor(shape), helper.make_tensor_type_proto(code_of(c.dtype), shape)
+    held = c.node("Optional", c.tensor(shape)) if c.chance() else c.node("Optional", type=kind)
+    has = c.node("OptionalHasElement", held)
+    element = subgraph(c, [], lambda: [c.node("OptionalGetElement", held)])
+    c.outputs = [
+        has,
+        c.node("If", has, then_branch=element, else_branch=subgraph(c, [], lambda: [x])),
+    ]

@@ -73,9 +73,10 @@ def pooling(c: Case) -> None:
     )
 
 
-@recipe("GlobalAveragePool GlobalMaxPool")
+@recipe("GlobalAveragePool GlobalLpPool GlobalMaxPool")
 def global_pooling(c: Case) -> None:
-    c.apply(c.tensor(c.shape(3, 5, empty=False), scale=c.pick(1, 1e4), special=INFINITIES))
+    x = c.tensor(c.shape(3, 5, empty=False), scale=c.pick(1, 1e4), special=INFINITIES)
+    c.apply(x, p=c.maybe(1, 3))
 
 
 @recipe("MaxUnpool")
@@ -85,7 +86,7 @@ def unpooling(c: Case) -> None:
     steps = zip(shape[2:], strides or [1] * rank, kernel, strict=True)
     result = [*shape[:2], *((size - 1) * stride + width for size, stride, width in steps)]
     places = c.numpy.choice(prod(result), prod(shape), replace=False).reshape(shape)
-    given = c.ints(result) if c.chance() else ""
+    given = c.ints([*result[:-1], result[-1] + c.between(0, 1)]) if c.chance() else ""
     c.apply(c.tensor(shape), c.ints(places), given, kernel_shape=kernel, strides=strides)
 
 
@@ -98,6 +99,7 @@ def resize(c: Case) -> None:
     mode = c.maybe("nearest", "linear", "linear", "cubic")
     transformations = ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"]
     transformations += ["tf_crop_and_resize"] + ["half_pixel_symmetric"] * (c.opset >= 19)
+    transformations += ["tf_half_pixel_for_nn"] * (c.opset < 13)
     transformation = c.maybe(*transformations)
     axes = c.maybe([len(shape) - 2, len(shape) - 1], [-1, -2]) if c.opset >= 18 else None
     kept = [] if axes else shape[:-2]
@@ -238,6 +240,8 @@ def attention(c: Case) -> None:
         is_causal=c.maybe(0, 1, 1),
         scale=c.maybe(0.3),
         softcap=c.maybe(0.0, 2.0),
+        left_window_size=c.maybe(None, -1, 0, 2),
+        right_window_size=c.maybe(None, -1, 0, 1),
         qk_matmul_output_mode=c.maybe(0, 1, 2, 3),
     )
     if not past and len(outputs) == 4:
@@ -257,6 +261,17 @@ def rotary_embedding(c: Case) -> None:
         num_heads=heads if is_flat or rotated else None,
         rotary_embedding_dim=rotated,
     )
+
+
+def cell_activations(c: Case, count: int) -> dict[str, Any]:
+    """ONNX Runtime's RNN gives each direction an alpha and a beta, even if it has no use for it."""
+    settings = {"Affine": 2, "HardSigmoid": 2, "ScaledTanh": 2, "Elu": 1, "LeakyRelu": 1}
+    settings |= dict.fromkeys(["Relu", "Sigmoid", "Softplus", "Softsign", "Tanh"], 0)
+    names = [c.pick(*settings) for _ in range(count)]
+    if c.name == "RNN":
+        names = names[:1] * count
+    alphas, betas = ([c.pick(0.25, 0.5) for name in names if settings[name] > i] for i in (0, 1))
+    return {"activations": names, "activation_alpha": alphas, "activation_beta": betas}
 
 
 @recipe("RNN GRU LSTM")
@@ -285,7 +300,9 @@ def recurrent(c: Case) -> None:
         hidden_size=hidden,
         direction=direction,
         linear_before_reset=c.maybe(0, 1),
-        activations=c.maybe(["Relu"] * ways, ["Tanh"] * ways) if gates == 1 else None,
+        clip=c.maybe(None, None, 0.5),
+        input_forget=c.maybe(None, 0, 1),
+        **(cell_activations(c, ways * max(gates - 1, 1)) if c.chance() else {}),
     )
 
 

@@ -215,7 +215,7 @@ def draw(c: Case) -> None:
     shape = c.shape(1)
     x = c.tensor(shape, c.pick(np.float32, np.float64)) if c.name.endswith("Like") else ""
     dtype = c.maybe(code_of(np.float32), code_of(np.float64))
-    c.apply(x, shape=shape, dtype=dtype, mean=c.maybe(2.0), high=c.maybe(3.0))
+    c.apply(x, shape=shape, dtype=dtype, mean=c.maybe(2.0), high=c.maybe(3.0), seed=c.maybe(1.0))
 
 
 @recipe("Dropout")
@@ -305,3 +305,24 @@ def reverse_sequences(c: Case) -> None:
     shape, time = c.shape(2, empty=False), c.pick(0, 1)
     lengths = c.ints(c.sizes(shape[1 - time], 0, shape[time]))
     c.apply(data(c, shape), lengths, time_axis=time, batch_axis=1 - time)
+
+
+@recipe("TensorScatter")
+def scatter_tokens(c: Case) -> None:
+    shape, mode = c.shape(3, empty=False), c.maybe("linear", "circular")
+    axis = c.between(1, len(shape) - 1)
+    update = [*shape[:axis], c.between(1, shape[axis]), *shape[axis + 1 :]]
+    last = 9 if mode == "circular" else shape[axis] - update[axis]
+    starts = c.ints(c.sizes(shape[0], 0, last)) if c.chance(0.8) else ""
+    c.apply(
+        c.tensor(shape), c.tensor(update), starts, axis=c.pick(axis, axis - len(shape)), mode=mode
+    )
+
+
+@recipe("Bernoulli Multinomial")
+def draw_classes(c: Case) -> None:
+    """Each draw is certain. But ONNX Runtime's Bernoulli gives 1 with the probability 1 - p."""
+    c.is_random = c.name == "Bernoulli"
+    chosen = np.eye(4)[c.numpy.integers(0, 4, c.between(1, 3))]
+    x = c.given(chosen if c.name == "Bernoulli" else chosen * 1e3, c.dtype)
+    c.apply(x, dtype=c.maybe(code_of(np.int64)), sample_size=c.maybe(3), seed=c.maybe(1.0))

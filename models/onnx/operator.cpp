@@ -64,11 +64,34 @@ const Operator* find_operator(std::string_view type) {
   // Never freed, since other threads may still run models while the process exits.
   static const auto& table = *[] {
     auto* all = new std::map<std::string_view, Operator>;
-    for (const auto family :
-         {elementwise_operators, activation_operators, reduction_operators, shape_operators,
-          creation_operators, indexing_operators, product_operators, convolution_operators,
-          pooling_operators, resampling_operators, normalization_operators, attention_operators,
-          recurrent_operators, loss_operators, control_operators, sequence_operators}) {
+    for (const auto family : {elementwise_operators,
+                              activation_operators,
+                              reduction_operators,
+                              shape_operators,
+                              creation_operators,
+                              indexing_operators,
+                              product_operators,
+                              convolution_operators,
+                              pooling_operators,
+                              resampling_operators,
+                              normalization_operators,
+                              attention_operators,
+                              recurrent_operators,
+                              loss_operators,
+                              control_operators,
+                              sequence_operators,
+                              suppression_operators,
+                              region_operators,
+                              patch_operators,
+                              signal_operators,
+                              elimination_operators,
+                              byte_operators,
+                              ngram_operators,
+                              random_operators,
+                              state_space_operators,
+                              contrib_attention_operators,
+                              contrib_decoding_operators,
+                              contrib_normalization_operators}) {
       for (const Operator& op : family()) all->emplace(op.type, op);
     }
     for (const std::string_view name : split(kArithmetic, ' ')) all->at(name).is_arithmetic = true;

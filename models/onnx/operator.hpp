@@ -53,6 +53,18 @@ Operators recurrent_operators();
 Operators loss_operators();
 Operators control_operators();
 Operators sequence_operators();
+Operators suppression_operators();
+Operators region_operators();
+Operators patch_operators();
+Operators signal_operators();
+Operators elimination_operators();
+Operators byte_operators();
+Operators ngram_operators();
+Operators random_operators();
+Operators state_space_operators();
+Operators contrib_attention_operators();
+Operators contrib_decoding_operators();
+Operators contrib_normalization_operators();
 
 /// Null if there is none. Those that only fusion makes have names that start with "Fused".
 const Operator* find_operator(std::string_view type);

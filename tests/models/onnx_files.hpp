@@ -49,7 +49,8 @@ class Net {
   struct Inner {
     std::string bytes;
   };
-  using Setting = std::variant<int, double, const char*, std::vector<int64_t>, Inner>;
+  using Setting = std::variant<int, double, const char*, std::vector<int64_t>, Inner,
+                               std::vector<double>, Names>;
 
   /// A size that is no number is a name. With no sizes, the shape is not declared.
   Net& input(const std::string& name, const Names& sizes = {}, DType dtype = DType::Float32) {
@@ -105,7 +106,7 @@ class Net {
     std::string bytes;
     Writer writer(bytes);
     writer.add_string(1, name);
-    writer.add_int32(20, std::array{2, 1, 3, 7, 5}[setting.index()]);
+    writer.add_int32(20, std::array{2, 1, 3, 7, 5, 6, 8}[setting.index()]);
     if (const auto* integer = std::get_if<int>(&setting)) writer.add_int64(3, *integer);
     if (const auto* real = std::get_if<double>(&setting))
       writer.add_float(2, static_cast<float>(*real));
@@ -113,6 +114,12 @@ class Net {
     if (const auto* list = std::get_if<std::vector<int64_t>>(&setting))
       writer.add_packed_int64(8, list->begin(), list->end());
     if (const auto* graph = std::get_if<Inner>(&setting)) writer.add_message(6, graph->bytes);
+    if (const auto* reals = std::get_if<std::vector<double>>(&setting)) {
+      for (const double real : *reals) writer.add_float(7, static_cast<float>(real));
+    }
+    if (const auto* words = std::get_if<Names>(&setting)) {
+      for (const std::string& word : *words) writer.add_string(9, word);
+    }
     return bytes;
   }
 

@@ -46,6 +46,9 @@ Tensor swish(const Call& c) {
   return alpha == 1 ? silu(c[0]) : c[0] * sigmoid(c[0] * alpha);
 }
 
+Tensor gelu_gated(const Call& c) { return exact_or_tanh_gelu(c) * c[1]; }
+Tensor swish_gated(const Call& c) { return swish(c) * c[1]; }
+
 }  // namespace
 
 Operators activation_operators() {
@@ -53,6 +56,7 @@ Operators activation_operators() {
       {"Celu", 1, "alpha", [](const Call& c) { return celu(c[0], {c.real("alpha", 1)}); }},
       {"Elu", 1, "alpha", [](const Call& c) { return elu(c[0], {c.real("alpha", 1)}); }},
       {"Gelu", 1, "approximate=none|tanh", exact_or_tanh_gelu},
+      {"GeGLU", 2, "approximate=none|tanh", in_float32<gelu_gated>},
       {"HardSigmoid", 1, "alpha beta", in_float32<hard_sigmoid>},
       {"HardSwish", 1, "", [](const Call& c) { return hardswish(c[0]); }},
       {"LeakyRelu", 1, "alpha",
@@ -66,6 +70,7 @@ Operators activation_operators() {
       {"Softplus", 1, "", [](const Call& c) { return softplus(c[0]); }},
       {"Softsign", 1, "", [](const Call& c) { return softsign(c[0]); }},
       {"Swish", 1, "alpha", in_float32<swish>},
+      {"SwiGLU", 2, "alpha", in_float32<swish_gated>},
       {"Tanh", 1, "", [](const Call& c) { return tanh(c[0]); }},
       {"ThresholdedRelu", 1, "alpha",
        [](const Call& c) { return where(c[0] > c.real("alpha", 1), c[0], 0); }},

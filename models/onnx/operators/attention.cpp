@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "models/onnx/operators/axes.hpp"
 #include "models/onnx/operators/fused.hpp"
+#include "models/onnx/operators/heads.hpp"
 
 namespace wick::onnx {
 namespace {
@@ -9,12 +9,11 @@ namespace {
 /// [batch, heads, tokens, width], from that or from [batch, tokens, heads * width].
 Tensor split_heads(const Call& c, const Tensor& x, std::string_view count) {
   check_rank(x, 3, 4, "each of the queries, keys and values");
-  if (x.dim() == 4) return x;
-  return x.unflatten(2, {positive(c.attribute<int64_t>(count), "the heads"), -1}).transpose(1, 2);
+  return x.dim() == 4 ? x : split_into_heads(x, c.attribute<int64_t>(count));
 }
 
 Tensor like_input(const Call& c, const Tensor& y) {
-  return c.given(0).dim() == 4 ? y : y.transpose(1, 2).flatten(2);
+  return c.given(0).dim() == 4 ? y : merge_heads(y);
 }
 
 /// What Attention adds to its scores, or undefined. The first query follows `past` keys.
@@ -34,12 +33,16 @@ Tensor bias_of(const Call& c, const Tensor& q, int64_t keys, int64_t past) {
       fail(ErrorKind::Shape, "the mask {} is longer than the {} keys", bias.shape(), keys);
     bias = padded(bias, {0}, {keys - bias.size(-1)}, -kInfinity);
   }
-  if (c.flag("is_causal")) {
+  const int64_t left = c.integer("left_window_size", -1);
+  const int64_t right = c.flag("is_causal") ? 0 : c.integer("right_window_size", -1);
+  if (left >= 0 || right >= 0) {
     // The queries are the last tokens before the padding in the KV cache.
     const Tensor queries = along(positions(q.size(2), q.device()), 0, 2);
-    const Tensor last_seen =
+    const Tensor places =
         c.has(6) && !c.has(4) ? queries + (along(c[6], 0, 4) - q.size(2)) : queries + past;
-    hide_all_but(positions(keys, q.device()) <= last_seen);
+    const Tensor ahead = positions(keys, q.device()) - places;
+    if (left >= 0) hide_all_but(ahead >= -left);
+    if (right >= 0) hide_all_but(ahead <= right);
   }
   if (c.has(6)) hide_all_but(positions(keys, q.device()) < along(c[6], 0, 4));
   return bias;
@@ -49,6 +52,11 @@ Tensor bias_of(const Call& c, const Tensor& q, int64_t keys, int64_t past) {
 Tensor without_padding(const Call& c, const Tensor& x) {
   if (!c.has(6)) return x;
   return where(along(positions(x.size(2), x.device()), 2, 4) < along(c[6], 0, 4), x, 0);
+}
+
+/// Repeats each head of keys or values for the heads of queries that share it.
+Tensor for_each_query_head(const Tensor& x, const Tensor& q, DType dtype) {
+  return repeat_interleave(x.to(dtype), q.size(1) / positive(x.size(1), "the heads"), 1);
 }
 
 Values attend(const Call& c) {
@@ -69,10 +77,7 @@ Values attend(const Call& c) {
     return {like_input(c, y), k, v};
   }
   const DType wide = accumulator_dtype(q.dtype());
-  const auto for_each_head = [&](const Tensor& x) {
-    return repeat_interleave(x.to(wide), q.size(1) / positive(x.size(1), "the heads"), 1);
-  };
-  const Tensor scores = matmul(q.to(wide) * scale, for_each_head(k).mT());
+  const Tensor scores = matmul(q.to(wide) * scale, for_each_query_head(k, q, wide).mT());
   // The soft cap comes before the mask, or it would turn the masked keys' -inf into finite scores.
   const Tensor capped = cap > 0 ? tanh(scores / cap) * cap : scores;
   const Tensor masked = bias.defined() ? where(isneginf(bias), -kInfinity, capped + bias) : capped;
@@ -80,8 +85,27 @@ Values attend(const Call& c) {
   const Tensor fully_masked = all(isneginf(bias.defined() ? bias : masked), -1, true);
   const Tensor weights = where(fully_masked, 0, softmax(where(fully_masked, 0, masked), -1));
   const std::array stages{scores, capped, masked, weights};
-  return {like_input(c, matmul(weights, for_each_head(without_padding(c, v))).to(q.dtype())), k, v,
+  const Tensor y = matmul(weights, for_each_query_head(without_padding(c, v), q, wide));
+  return {like_input(c, y.to(q.dtype())), k, v,
           stages[c.integer("qk_matmul_output_mode", 0)].to(q.dtype())};
+}
+
+/// Attention whose scores and probabilities each pass through a graph.
+Tensor flex_attention(const Call& c) {
+  for (std::size_t i = 0; i < 3; ++i)
+    check_rank(c[i], 4, 4, "each of the queries, keys and values");
+  const Tensor q = c[0];
+  const DType wide = c.dtype("softmax_precision", accumulator_dtype(q.dtype()));
+  const auto modified = [&](const Tensor& x, std::string_view graph) {
+    if (!c.has_attribute(graph)) return x;
+    const Values results = c.run(graph, {x});
+    check_count(results.size(), 1, "the outputs of each graph");
+    return results[0].as_tensor().to(x.device());
+  };
+  const double scale = c.real("scale", 1 / std::sqrt(q.size(3)));
+  const Tensor scores = matmul(q.to(wide), for_each_query_head(c[1], q, wide).mT()) * scale;
+  const Tensor weights = modified(softmax(modified(scores, "score_mod"), -1), "prob_mod");
+  return matmul(weights, for_each_query_head(c[2], q, wide)).to(q.dtype());
 }
 
 Tensor rotate(const Call& c) {
@@ -89,17 +113,9 @@ Tensor rotate(const Call& c) {
   const int64_t given = c.integer("rotary_embedding_dim", 0);
   const int64_t width = given == 0 ? x.size(3) : given;
   const auto at_positions = [&](const Tensor& table) {
-    return (c.has(3) ? embedding(c[3], table) : table).narrow(-1, 0, width / 2).unsqueeze(1);
+    return (c.has(3) ? embedding(c[3], table) : table).narrow(-1, 0, width / 2);
   };
-  const Tensor cosine = at_positions(c[1]);
-  const Tensor sine = at_positions(c[2]);
-  const int64_t pair_axis = c.flag("interleaved") ? 4 : 3;
-  const std::vector<Tensor> pair = x.narrow(3, 0, width)
-                                       .unflatten(3, pair_axis == 4 ? Shape{-1, 2} : Shape{2, -1})
-                                       .unbind(pair_axis);
-  const Tensor turned =
-      stack({pair[0] * cosine - pair[1] * sine, pair[0] * sine + pair[1] * cosine}, pair_axis);
-  return like_input(c, cat({turned.flatten(3), x.narrow(3, width, x.size(3) - width)}, 3));
+  return like_input(c, rotated(x, at_positions(c[1]), at_positions(c[2]), c.flag("interleaved")));
 }
 
 }  // namespace
@@ -108,9 +124,11 @@ Operators attention_operators() {
   return {
       // Half floats take their softmax in float32 anyway.
       {"Attention", 7,
-       "is_causal kv_num_heads q_num_heads qk_matmul_output_mode=0|1|2|3 scale softcap "
-       "softmax_precision",
+       "is_causal kv_num_heads left_window_size q_num_heads qk_matmul_output_mode=0|1|2|3 "
+       "right_window_size scale softcap softmax_precision",
        attend},
+      {"ai.onnx.preview.FlexAttention", 3, "prob_mod scale score_mod softmax_precision",
+       flex_attention},
       {"FusedAttention", kAnyNumber, "", fused_attention},
       {"RotaryEmbedding", 4, "interleaved num_heads rotary_embedding_dim", in_float32<rotate>},
   };

@@ -5,6 +5,13 @@
 namespace wick::onnx {
 namespace {
 
+Tensor declared_element(const ValueInfo& info) {
+  Shape shape;
+  for (const Dimension& dim : info.shape.value_or(std::vector<Dimension>()))
+    shape.push_back(std::max<int64_t>(dim.size, 0));
+  return zeros({}, {info.dtype, Device::cpu()}).expand(shape);
+}
+
 /// The loop-carried values of a Loop or a Scan, and the scan outputs that it has collected so far.
 class LoopState {
  public:
@@ -30,9 +37,34 @@ class LoopState {
   Values finish(const Shape& axes = {}, const Shape& directions = {}) && {
     for (std::size_t i = 0; i < lists_.size(); ++i) {
       std::vector<Tensor>& list = lists_[i];
-      if (list.empty()) fail(ErrorKind::Shape, "it has no rounds, so its lists have no shape");
       if (entry(directions, i) != 0) std::ranges::reverse(list);
       carried_.emplace_back(stack(on_one_device(list), entry(axes, i)));
+    }
+    return std::move(carried_);
+  }
+
+  /// The result of no rounds, whose lists are empty. As in ONNX Runtime, their elements have the
+  /// declared shape, with 0 for each size that is not fixed. Where the file declares none, one
+  /// trial round on `before` and `after` stands in for shape inference.
+  Values finish_empty(const Call& c, const Values& before, const Values& after, std::size_t skipped,
+                      const Shape& axes = {}) && {
+    const auto& declared = c.attribute<std::shared_ptr<Graph>>("body")->declared_outputs;
+    const std::size_t first = skipped + carried_.size();
+    if (declared.size() < first + lists_.size())
+      fail(ErrorKind::Format, "its body gives only {} values", declared.size());
+    const auto infos = std::span(declared).subspan(first, lists_.size());
+    LoopState trial = *this;
+    try {
+      if (std::ranges::any_of(infos, [](const ValueInfo& info) { return !info.shape; }))
+        trial.run(c, before, after, skipped);
+    } catch (const Error& error) {
+      // A body may well fail on inputs that it was never meant to see.
+      if (error.kind() == ErrorKind::Cancelled) throw;
+    }
+    for (std::size_t i = 0; i < infos.size(); ++i) {
+      const bool is_tried = !infos[i].shape && !trial.lists_[i].empty();
+      const Tensor element = is_tried ? trial.lists_[i][0] : declared_element(infos[i]);
+      carried_.emplace_back(element.unsqueeze(0).narrow(0, 0, 0).movedim(0, entry(axes, i)));
     }
     return std::move(carried_);
   }
@@ -55,6 +87,8 @@ Values loop(const Call& c) {
   const int64_t most = c.integer_or(0, INT64_MAX);
   Value condition = c.has(1) ? c.value(1) : tensor(true, on_cpu);
   LoopState rounds(c, 2, c.size());
+  if (most <= 0 || !holds(condition))
+    return std::move(rounds).finish_empty(c, {tensor(0, on_cpu), condition}, {}, 1);
   for (int64_t i = 0; i < most && holds(condition); ++i) {
     Values results = rounds.run(c, {tensor(i, on_cpu), condition}, {}, 1);
     // As in ONNX Runtime, the body can end a loop that was given no condition too.
@@ -75,6 +109,12 @@ Values scan(const Call& c) {
     check_count(x.size(0), sequences[0].size(0), "each sequence");
   }
   LoopState rounds(c, 0, c.size() - count);
+  if (sequences[0].size(0) == 0) {
+    Values blanks;
+    for (const Tensor& x : sequences)
+      blanks.emplace_back(zeros(sizes_of(x, 1, x.dim()), {x.dtype(), x.device()}));
+    return std::move(rounds).finish_empty(c, {}, blanks, 0, c.list("scan_output_axes"));
+  }
   for (int64_t i = 0; i < sequences[0].size(0); ++i) {
     Values elements;
     for (const Tensor& sequence : sequences) elements.emplace_back(sequence[i]);

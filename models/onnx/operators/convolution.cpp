@@ -43,6 +43,8 @@ Tensor spread(const Call& c) {
   check_count(extra.size(), axes, "output_padding");
   const std::string_view padding = c.word("auto_pad", "NOTSET");
   Shape wanted = c.list("output_shape");
+  // Some exporters list the batch and the channels too.
+  if (std::ssize(wanted) == x.dim()) wanted = Shape(std::span(wanted).subspan(2));
   if (!wanted.empty()) check_count(wanted.size(), axes, "output_shape");
   for (int64_t i = 0; i < axes && (!wanted.empty() || padding.starts_with("SAME")); ++i) {
     const int64_t scaled = checked_mul(x.size(i + 2), w.stride[i]);

@@ -70,7 +70,16 @@ Tensor pad_axes(const Call& c) {
   const std::string_view mode = c.word("mode", "constant");
   if (mode == "constant") {
     const bool has_value = c.has(2) && c.given(2).numel() > 0;
-    return padded(x, before, after, has_value ? c.scalar(2) : 0);
+    // A crop at one end may reach into the padding at the other, so it comes last.
+    Shape crops_before = before;
+    Shape crops_after = after;
+    for (const int64_t axis : axes) {
+      crops_before[axis] = std::min<int64_t>(before[axis], 0);
+      crops_after[axis] = std::min<int64_t>(after[axis], 0);
+      before[axis] -= crops_before[axis];
+      after[axis] -= crops_after[axis];
+    }
+    return padded(padded(x, before, after, has_value ? c.scalar(2) : 0), crops_before, crops_after);
   }
   for (const int64_t axis : axes) {
     if (before[axis] == 0 && after[axis] == 0) continue;
@@ -105,36 +114,6 @@ Tensor tiled(const Call& c) {
   return repeat(c.given(0), c.ints(1));
 }
 
-Tensor unset(const Call& c) {
-  if (!c.has(0))
-    return empty(c.attribute<Shape>("shape"), on_cpu(c.dtype("dtype", DType::Float32)));
-  return empty_like(c[0], {c.dtype("dtype", c[0].dtype())});
-}
-
-Tensor draw_normal(const Call& c) {
-  return normal_(unset(c), {c.real("mean", 0), c.real("scale", 1)});
-}
-
-Tensor draw_uniform(const Call& c) {
-  return uniform_(unset(c), {c.real("low", 0), c.real("high", 1)});
-}
-
-Values drop(const Call& c) {
-  const Tensor& x = c.given(0);
-  const double ratio = c.has(1) ? c.scalar(1).real() : 0.5;
-  if (c.integer_or(2, 0) == 0 || ratio == 0)
-    return {x, c.outputs() > 1 ? ones_like(x, {DType::Bool}) : Tensor()};
-  if (c.has_attribute("seed"))
-    fail(ErrorKind::Value, "Wick cannot repeat another engine's draws from a seed");
-  if (!c.is_training() && !c.is_graph_input(2)) {
-    fail(ErrorKind::Value,
-         "the model was exported in training mode, so this would drop values at random: export it "
-         "in eval mode, or call train() to train it");
-  }
-  const Tensor factors = dropout(ones_like(x), {ratio});
-  return {x * factors, factors != 0};
-}
-
 }  // namespace
 
 Operators creation_operators() {
@@ -144,16 +123,11 @@ Operators creation_operators() {
       {"EyeLike", 1, "dtype k", eye_like},
   });
   operators.insert(operators.end(), {
-                                        {"Range", 3, "", range},
+                                        {"Range", 3, "stash_type", range},
                                         {"OneHot", 3, "axis", one_hot_at},
                                         {"Pad", 4, "mode=constant|reflect|edge|wrap", pad_axes},
                                         {"CenterCropPad", 2, "axes", center},
                                         {"Tile", 2, "", tiled},
-                                        {"RandomNormal", 0, "dtype mean scale shape", draw_normal},
-                                        {"RandomNormalLike", 1, "dtype mean scale", draw_normal},
-                                        {"RandomUniform", 0, "dtype high low shape", draw_uniform},
-                                        {"RandomUniformLike", 1, "dtype high low", draw_uniform},
-                                        {"Dropout", 3, "seed", drop},
                                     });
   return operators;
 }

@@ -62,11 +62,22 @@ Tensor shift(const Call& c) {
 }
 
 /// CastLike has a second input, where Cast has an attribute.
+/// ONNX leaves the result undefined for a float outside the range, and its tests expect whatever
+/// their version of NumPy's extension gives.
+void check_fits_narrow_integer(const Tensor& x, ElementType type) {
+  if (!is_floating_point(x.dtype()) || dtype_from(type) == DType::Float32) return;
+  const auto [least, most] = integer_range(type);
+  if (!all(logical_and(x > least - 1, x < most + 1)).item<bool>())
+    fail(ErrorKind::Value, "a value is outside the target's range of {} to {}", least, most);
+}
+
 Tensor cast(const Call& c) {
   const ElementType type =
       c.has(1) ? c.element_type(1) : element_type_from(c.attribute<int64_t>("to"));
-  if (is_narrow(type))
+  if (is_narrow(type)) {
+    check_fits_narrow_integer(c[0], type);
     return narrowed(c[0], type, {c.flag("saturate", true), c.word("round_mode", "up")});
+  }
   return c[0].to(c.has(1) ? c[1].dtype() : c.dtype("to", c[0].dtype()));
 }
 
@@ -97,10 +108,12 @@ Operators elementwise_operators() {
       {"Cosh", 1, "", unary<cosh>},
       {"Erf", 1, "", [](const Call& c) { return typed_like(erf(c[0]), c[0]); }},
       {"Exp", 1, "", unary<exp>},
+      {"Expm1", 1, "", unary<expm1>},
       {"Floor", 1, "", unary<floor>},
       {"IsInf", 1, "detect_negative detect_positive", is_infinite},
       {"IsNaN", 1, "", unary<isnan>},
       {"Log", 1, "", unary<log>},
+      {"Log1p", 1, "", unary<log1p>},
       {"Neg", 1, "", unary<neg>},
       {"Not", 1, "", unary<logical_not>},
       {"Reciprocal", 1, "", unary<reciprocal>},

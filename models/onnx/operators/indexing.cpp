@@ -48,6 +48,7 @@ Tensor scatter_by(const Call& c, const Tensor& x, int64_t axis, const Tensor& in
   if (how == "none") return scatter(x, axis, index, updates);
   if (how == "add") return scatter_add(x, axis, index, updates);
   if (how == "mul") return scatter_reduce(x, axis, index, updates, ScatterReduction::Prod);
+  if (how == "mean") return scatter_reduce(x, axis, index, updates, ScatterReduction::Mean);
   return scatter_reduce(x, axis, index, updates,
                         how == "max" ? ScatterReduction::Amax : ScatterReduction::Amin);
 }
@@ -63,6 +64,23 @@ Tensor scatter_slices(const Call& c) {
   if (c.word("reduction", "none") == "none") return index_put(x, indices, c[2]);
   const Tensor places = positions(x.numel(), x.device()).view(x.shape()).index(indices);
   return scatter_by(c, x.flatten(), 0, places.flatten(), c[2].flatten()).view(x.shape());
+}
+
+/// Writes each sequence's new tokens into a KV cache, from a position of its own.
+Tensor scatter_tokens(const Call& c) {
+  const Tensor cache = c[0];
+  const Tensor update = c[1];
+  const int64_t axis = c.axis(-2);
+  Shape fitting = cache.shape();
+  if (axis > 0) fitting[axis] = std::min(update.size(axis), cache.size(axis));
+  if (axis == 0 || update.shape() != fitting)
+    fail(ErrorKind::Shape, "cannot write {} into {} along axis {}", update.shape(), cache.shape(),
+         axis);
+  if (update.numel() == 0) return c[0];
+  Tensor places = along(positions(update.size(axis), cache.device()), axis, cache.dim());
+  if (c.has(2)) places = places + along(c[2], 0, cache.dim());
+  if (c.word("mode", "linear") == "circular") places = places % cache.size(axis);
+  return scatter(cache, axis, places.expand_as(update), update);
 }
 
 Tensor compress(const Call& c) {
@@ -86,8 +104,9 @@ Operators indexing_operators() {
       {"Gather", 2, "axis", gather_slices},
       {"GatherElements", 2, "axis", gather_elements},
       {"GatherND", 2, "batch_dims", gather_tuples},
-      {"ScatterElements", 3, "axis reduction=none|add|mul|max|min", scatter_elements},
-      {"ScatterND", 3, "reduction=none|add|mul|max|min", scatter_slices},
+      {"ScatterElements", 3, "axis reduction=none|add|mul|max|min|mean", scatter_elements},
+      {"ScatterND", 3, "reduction=none|add|mul|max|min|mean", scatter_slices},
+      {"TensorScatter", 3, "axis mode=linear|circular", scatter_tokens},
       {"NonZero", 1, "", [](const Call& c) { return nonzero(c[0]).t(); }},
       {"Compress", 2, "axis", compress},
       {"ReverseSequence", 2, "batch_axis=0|1 time_axis=0|1", reverse_sequences},

@@ -72,7 +72,7 @@ Tensor by_neighbours(const Call& c) {
 Tensor by_moments(const Call& c) {
   const auto [deviation, average] =
       std_mean(c[0], c.list("axes", {0, 2, 3}), true, {.correction = 0});
-  return (c[0] - average) / (deviation + 1e-9);
+  return (c[0] - average) / (deviation + c.real("epsilon", 1e-9));
 }
 
 }  // namespace
@@ -86,7 +86,7 @@ Operators normalization_operators() {
       {"InstanceNormalization", 3, "epsilon", by_instance},
       {"LpNormalization", 1, "axis p=1|2", in_float32<lp_normalization>},
       {"LRN", 1, "alpha beta bias size", in_float32<by_neighbours>},
-      {"MeanVarianceNormalization", 1, "axes", in_float32<by_moments>},
+      {"MeanVarianceNormalization", 1, "axes epsilon", in_float32<by_moments>},
   };
 }
 

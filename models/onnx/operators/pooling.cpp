@@ -109,10 +109,10 @@ Tensor unpool(const Call& c) {
     const int64_t last_start = checked_mul(x.shape()[i + 2] - 1, w.stride[i]);
     shape.push_back(checked_add(last_start, w.kernel[i] - checked_add(w.before[i], w.after[i])));
   }
-  // ONNX's own definition counts the indices in the shape that it works out, and ONNX Runtime in
-  // the one that is given.
-  if (c.has(2) && c.ints(2) != shape)
-    fail(ErrorKind::Shape, "an output_shape of {}, not {}, is ambiguous", c.ints(2), shape);
+  if (c.has(2)) {
+    check_count(c.ints(2).size(), shape.size(), "output_shape");
+    shape = c.ints(2);
+  }
   return scatter(zeros({shape.numel()}, {x.dtype(), x.device()}), 0, c[1].flatten(), x.flatten())
       .view(shape);
 }
@@ -120,6 +120,11 @@ Tensor unpool(const Call& c) {
 Shape spatial_axes(const Call& c) {
   check_rank(c[0], 3, kMaxRank, "the input");
   return range_of(2, c[0].dim());
+}
+
+Tensor global_norm(const Call& c) {
+  return vector_norm(c[0], static_cast<double>(positive(c.integer("p", 2), "p")), spatial_axes(c),
+                     true);
 }
 
 }  // namespace
@@ -130,6 +135,7 @@ Operators pooling_operators() {
       {"AveragePool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode count_include_pad", average_windows},
       {"LpPool", 1, WICK_WINDOW_ATTRIBUTES "ceil_mode p", in_float32<norm>},
       {"MaxUnpool", 3, "kernel_shape pads strides", unpool},
+      {"GlobalLpPool", 1, "p", in_float32<global_norm>},
       {"GlobalMaxPool", 1, "", [](const Call& c) { return amax(c[0], spatial_axes(c), true); }},
       {"GlobalAveragePool", 1, "", [](const Call& c) { return mean(c[0], spatial_axes(c), true); }},
   };

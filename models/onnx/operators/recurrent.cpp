@@ -1,7 +1,8 @@
-#include <wick/nn/recurrent.hpp>
+#include <algorithm>
 
 #include "models/hub/without_weights.hpp"
 #include "models/onnx/operators/axes.hpp"
+#include "models/onnx/operators/recurrent_cells.hpp"
 
 namespace wick::onnx {
 namespace {
@@ -41,78 +42,72 @@ nn::RNNWeights weights_of(const Call& c, int64_t gates, int64_t direction) {
 }
 
 /// One layer as PyTorch has it, with its steps first.
-nn::RNNResult run_native_rnn(const Call& c, const std::vector<nn::RNNWeights>& weights,
-                             int64_t gates, const Tensor& x, const nn::RNNInputs& inputs) {
+nn::RNNResult run_native_rnn(const std::vector<RecurrentCell>& cells, int64_t gates,
+                             const Tensor& x, const nn::RNNInputs& inputs) {
   const auto run = [&](const auto& build) {
     auto network = models::without_weights(build);
-    network.all_weights = weights;
+    network.all_weights.clear();
+    for (const RecurrentCell& cell : cells) network.all_weights.push_back(cell.weights());
     return network.forward(x, inputs);
   };
-  const int64_t hidden = weights[0].weight_hh.size(1);
-  const bool both = weights.size() == 2;
+  const int64_t hidden = cells[0].weights().weight_hh.size(1);
+  const bool both = cells.size() == 2;
   if (gates == 4) return run([&] { return nn::LSTM(x.size(2), hidden, {.bidirectional = both}); });
   if (gates == 3) return run([&] { return nn::GRU(x.size(2), hidden, {.bidirectional = both}); });
-  const bool is_relu = c.has_attribute("activations") &&
-                       c.attribute<std::vector<std::string>>("activations")[0] == "Relu";
   return run([&] {
-    return nn::RNN(
-        x.size(2), hidden,
-        {.nonlinearity = is_relu ? Activation::ReLU : Activation::Tanh, .bidirectional = both});
+    return nn::RNN(x.size(2), hidden,
+                   {.nonlinearity = *cells[0].native_activation(), .bidirectional = both});
   });
 }
 
-/// One step of a GRU with linear_before_reset = 0, which applies the reset gate before the product.
-nn::LSTMState early_reset_step(const nn::RNNWeights& w, const Tensor& x, const Tensor& h) {
-  const std::vector<Tensor> from_x = linear(x, w.weight_ih, {w.bias_ih}).chunk(3, 1);
-  const auto from_state = [&](const Tensor& state, int gate) {
-    const Tensor bias = w.bias_hh.defined() ? w.bias_hh.chunk(3)[gate] : Tensor();
-    return linear(state, w.weight_hh.chunk(3)[gate], {bias, from_x[gate]});
-  };
-  const Tensor fresh = tanh(from_state(sigmoid(from_state(h, 0)) * h, 2));
-  return {lerp(fresh, h, sigmoid(from_state(h, 1))), h};
-}
-
-/// One step of an LSTM with peephole connections.
-nn::LSTMState peephole_step(const nn::RNNWeights& w, const Tensor& x, const nn::LSTMState& state,
-                            const Tensor& peepholes) {
-  const std::vector<Tensor> gates =
-      linear(state.h, w.weight_hh, {w.bias_hh, linear(x, w.weight_ih, {w.bias_ih})}).chunk(4, 1);
-  const Tensor cell = sigmoid(gates[1] + peepholes[2] * state.c) * state.c +
-                      sigmoid(gates[0] + peepholes[0] * state.c) * tanh(gates[2]);
-  return {sigmoid(gates[3] + peepholes[1] * cell) * tanh(cell), cell};
-}
-
-/// The same as `run_native_rnn`, for the two cells that PyTorch lacks.
-nn::RNNResult run_stepwise_rnn(const Call& c, const std::vector<nn::RNNWeights>& weights,
-                               const Tensor& x, const nn::RNNInputs& inputs) {
-  const int64_t length = positive(x.size(0), "the number of steps");
-  const Tensor blank = zeros({x.size(1), weights[0].weight_hh.size(1)}, {x.dtype(), x.device()});
+/// The same as `run_native_rnn`, for any cell, and for sequences of no steps too.
+nn::RNNResult run_stepwise_rnn(const std::vector<RecurrentCell>& cells, const Tensor& x,
+                               const nn::RNNInputs& inputs) {
+  const int64_t length = x.size(0);
+  const Tensor blank =
+      zeros({x.size(1), cells[0].weights().weight_hh.size(1)}, {x.dtype(), x.device()});
   const Tensor lengths = inputs.lengths.defined() ? inputs.lengths.unsqueeze(1)
                                                   : tensor(length, {.device = x.device()});
   std::vector<Tensor> outputs;
   std::vector<Tensor> last_states;
   std::vector<Tensor> last_cells;
-  for (int64_t way = 0; way < std::ssize(weights); ++way) {
+  for (int64_t way = 0; way < std::ssize(cells); ++way) {
+    const nn::RNNWeights& w = cells[way].weights();
+    const Tensor projected = linear(x, w.weight_ih, {w.bias_ih});
     nn::LSTMState state{inputs.h_0.defined() ? inputs.h_0[way] : blank,
                         inputs.c_0.defined() ? inputs.c_0[way] : blank};
-    std::vector<Tensor> states(length);
-    for (int64_t i = 0; i < length; ++i) {
+    std::vector<Tensor> states;
+    for (int64_t i = 0; i < length && blank.numel() > 0; ++i) {
       const int64_t step = way == 0 ? i : length - 1 - i;
-      const nn::LSTMState next =
-          c.has(kPeepholes)
-              ? peephole_step(weights[way], x[step], state,
-                              c[kPeepholes][c[kPeepholes].size(0) == 1 ? 0 : way].view({3, -1}))
-              : early_reset_step(weights[way], x[step], state.h);
+      const nn::LSTMState next = cells[way].step(projected[step], state);
+      if (!inputs.lengths.defined()) {
+        state = next;
+        states.push_back(next.h);
+        continue;
+      }
       const Tensor active = lengths > step;
       state = {where(active, next.h, state.h), where(active, next.c, state.c)};
-      states[step] = where(active, next.h, 0);
+      states.push_back(where(active, next.h, 0));
     }
-    outputs.push_back(stack(states));
+    if (way == 1) std::ranges::reverse(states);
+    outputs.push_back(states.empty() ? blank.expand(joined({{length}, blank.shape()}))
+                                     : stack(states));
     // As in ONNX Runtime, a sequence of no steps ends in zeros, and not in its first state.
     last_states.push_back(where(lengths > 0, state.h, 0));
     last_cells.push_back(where(lengths > 0, state.c, 0));
   }
   return {cat(outputs, 2), stack(last_states), stack(last_cells)};
+}
+
+/// Checks the sequences' lengths, and returns whether they all have a step.
+bool has_no_empty_sequence(const Call& c, const Tensor& x) {
+  if (!c.has(kLengths) || x.size(1) == 0) return x.size(0) > 0 && x.size(1) > 0;
+  const Shape lengths = c.ints(kLengths);
+  check_count(lengths.size(), x.size(1), "sequence_lens");
+  const auto [shortest, longest] = std::ranges::minmax(lengths);
+  if (shortest < 0 || longest > x.size(0))
+    fail(ErrorKind::Value, "each of sequence_lens must be from 0 to {}", x.size(0));
+  return shortest > 0;
 }
 
 Values recur(const Call& c, int64_t gates) {
@@ -131,19 +126,25 @@ Values recur(const Call& c, int64_t gates) {
     const Tensor state = swapped(c.optional(input));
     return backward && state.defined() ? cat({state, state}) : state;
   };
-  std::vector weights{weights_of(c, gates, 0)};
-  if (direction != "forward") weights.push_back(weights_of(c, gates, backward ? 0 : 1));
+  const auto cell_for = [&](int64_t way) {
+    return RecurrentCell(c, gates, way, weights_of(c, gates, way),
+                         c.has(kPeepholes) ? c[kPeepholes][way].reshape({3, hidden}) : Tensor());
+  };
+  std::vector cells{cell_for(0)};
+  if (direction != "forward") cells.push_back(cell_for(backward ? 0 : 1));
 
   const Tensor x = swapped(c[kSteps]);
   const nn::RNNInputs inputs{first(kFirstState), first(kFirstCell), c.optional(kLengths)};
-  const bool is_foreign = c.has(kPeepholes) || (gates == 3 && !c.flag("linear_before_reset"));
-  const auto [output, state, cell] = is_foreign ? run_stepwise_rnn(c, weights, x, inputs)
-                                                : run_native_rnn(c, weights, gates, x, inputs);
+  const std::optional<Activation> native = cells[0].native_activation();
+  const bool is_native =
+      has_no_empty_sequence(c, x) && native && native == cells.back().native_activation();
+  const auto [output, state, cell] =
+      is_native ? run_native_rnn(cells, gates, x, inputs) : run_stepwise_rnn(cells, x, inputs);
 
   const auto kept = [&](const Tensor& y, int64_t axis) {
     return backward && y.defined() ? y.narrow(axis, 1, 1) : y;
   };
-  const Tensor steps = kept(output.unflatten(2, {-1, hidden}), 2);
+  const Tensor steps = kept(output.unflatten(2, {std::ssize(cells), hidden}), 2);
   Values results{c.flag("layout") ? steps.transpose(0, 1) : steps.transpose(1, 2),
                  swapped(kept(state, 0))};
   if (gates == 4) results.emplace_back(swapped(kept(cell, 0)));
@@ -152,19 +153,16 @@ Values recur(const Call& c, int64_t gates) {
 
 }  // namespace
 
-#define WICK_RECURRENT_ATTRIBUTES "direction=forward|reverse|bidirectional hidden_size layout "
+#define WICK_RECURRENT_ATTRIBUTES                                                              \
+  "activation_alpha activation_beta activations clip direction=forward|reverse|bidirectional " \
+  "hidden_size layout "
 
 Operators recurrent_operators() {
   return {
-      {"RNN", 6, WICK_RECURRENT_ATTRIBUTES "activations=Tanh|Tanh,Tanh|Relu|Relu,Relu",
-       [](const Call& c) { return recur(c, 1); }},
-      {"GRU", 6,
-       WICK_RECURRENT_ATTRIBUTES
-       "linear_before_reset activations=Sigmoid,Tanh|Sigmoid,Tanh,Sigmoid,Tanh",
+      {"RNN", 6, WICK_RECURRENT_ATTRIBUTES, [](const Call& c) { return recur(c, 1); }},
+      {"GRU", 6, WICK_RECURRENT_ATTRIBUTES "linear_before_reset",
        [](const Call& c) { return recur(c, 3); }},
-      {"LSTM", 8,
-       WICK_RECURRENT_ATTRIBUTES
-       "input_forget=0 activations=Sigmoid,Tanh,Tanh|Sigmoid,Tanh,Tanh,Sigmoid,Tanh,Tanh",
+      {"LSTM", 8, WICK_RECURRENT_ATTRIBUTES "input_forget",
        [](const Call& c) { return recur(c, 4); }},
   };
 }

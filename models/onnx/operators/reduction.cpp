@@ -57,12 +57,14 @@ Tensor position_of(const Call& c) {
   return (c[0].size(axis) - 1) - op(flip(c[0], axis), axis, keeps);
 }
 
-Tensor running_sum(const Call& c) {
+/// `kIdentity` starts an exclusive scan.
+template <Tensor (*op)(const Tensor&, int64_t, const SumOptions&), int kIdentity>
+Tensor running(const Call& c) {
   const int64_t axis = wrap_dim(c.given(1).item<int64_t>(), c[0].dim());
   const auto turned = [&](const Tensor& x) { return c.flag("reverse") ? flip(x, axis) : x; };
-  Tensor y = typed_like(cumsum(turned(c[0]), axis), c[0]);
+  Tensor y = typed_like(op(turned(c[0]), axis, {}), c[0]);
   if (c.flag("exclusive") && y.numel() > 0) {
-    const Tensor start = zeros_like(y.narrow(axis, 0, 1));
+    const Tensor start = full_like(y.narrow(axis, 0, 1), kIdentity);
     y = cat({start, y.narrow(axis, 0, y.size(axis) - 1)}, axis);
   }
   return turned(y);
@@ -105,7 +107,9 @@ Operators reduction_operators() {
       {"ReduceSumSquare", 2, kReduces, in_float32<reduction<squares>>},
       {"ArgMax", 1, kFinds, position_of<argmax>},
       {"ArgMin", 1, kFinds, position_of<argmin>},
-      {"CumSum", 2, "exclusive reverse", running_sum},
+      {"CumSum", 2, "exclusive reverse", running<cumsum, 0>},
+      {"CumProd", 2, "exclusive reverse", running<cumprod, 1>},
+      {"LogCumSumExp", 1, "axis", [](const Call& c) { return logcumsumexp(c[0], c.axis(-1)); }},
       {"TopK", 2, "axis largest sorted", top},
       {"Unique", 1, "axis sorted", distinct},
   });

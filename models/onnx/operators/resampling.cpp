@@ -49,6 +49,10 @@ Tensor resize(const Call& c) {
   Tensor y = blends ? as_float(is_half(x.dtype()) ? x.to(DType::Float32) : x) : x;
   Tensor outside;
   for (const ResizedAxis& axis : resized_axes(c)) {
+    if (axis.new_size == 0) {
+      y = y.narrow(axis.number, 0, 0);
+      continue;
+    }
     y = blends ? filtered(c, y, axis) : picked(y, axis.number, nearest_sources(c, axis));
     if (Tensor beyond = extrapolated(c, axis); beyond.defined()) {
       beyond = along(beyond, axis.number, y.dim());
@@ -76,6 +80,25 @@ Tensor sample_grid(const Call& c) {
   return grid_sample(c[0], c[1], options);
 }
 
+/// Maps the normalised coordinates of each pixel's centre, the width's first, through `theta`.
+Tensor affine_grid(const Call& c) {
+  const Tensor& theta = c.given(0);
+  const Shape size = c.ints(1);
+  const int64_t axes = std::ssize(size) - 2;
+  if ((axes != 2 && axes != 3) || theta.shape() != Shape{size[0], axes, axes + 1})
+    fail(ErrorKind::Shape, "the matrices {} do not suit the size {}", theta.shape(), size);
+  const Tensor matrices = theta.to(accumulator_dtype(theta.dtype()));
+  const Shape to_grid = joined({{size[0]}, Shape::filled(axes, 1), {axes}});
+  Tensor grid = matrices.select(2, axes).reshape(to_grid);
+  for (int64_t i = 0; i < axes; ++i) {
+    const int64_t count = positive(size[axes + 1 - i], "each size of the grid");
+    const double edge = c.flag("align_corners") ? 1 : 1 - 1 / static_cast<double>(count);
+    const Tensor line = linspace(-edge, edge, count, {matrices.dtype(), matrices.device()});
+    grid = grid + matrices.select(2, i).reshape(to_grid) * along(line, axes - i, axes + 2);
+  }
+  return grid.to(theta.dtype());
+}
+
 }  // namespace
 
 Operators resampling_operators() {
@@ -83,10 +106,11 @@ Operators resampling_operators() {
       {"Resize", 4,
        "antialias axes cubic_coeff_a exclude_outside extrapolation_value mode=nearest|linear|cubic "
        "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|pytorch_half_pixel|"
-       "align_corners|asymmetric|tf_crop_and_resize "
+       "align_corners|asymmetric|tf_crop_and_resize|tf_half_pixel_for_nn "
        "keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
        "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil|ceil_if_shrinking",
        resize},
+      {"AffineGrid", 2, "align_corners", affine_grid},
       {"GridSample", 2,
        "align_corners mode=linear|nearest|cubic "
        "padding_mode=zeros|border|reflection",

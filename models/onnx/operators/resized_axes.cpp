@@ -85,6 +85,7 @@ Real coordinate(std::string_view mode, const ResizedAxis& axis, Real i) {
   const auto new_size = static_cast<Real>(axis.new_size);
   const auto scale = static_cast<Real>(axis.scale);
   if (mode == "asymmetric") return i / scale;
+  if (mode == "tf_half_pixel_for_nn") return (i + Real{0.5}) / scale;
   if (mode == "align_corners") return axis.new_size == 1 ? 0 : i * (size - 1) / (new_size - 1);
   if (mode == "tf_crop_and_resize") {
     const auto from = static_cast<Real>(axis.from);
@@ -152,8 +153,7 @@ std::vector<ResizedAxis> resized_axes(const Call& c) {
     return stays(axis) && (copies || axis.scale == 1 || axis.size == 0) && axis.from == 0 &&
            axis.to == 1;
   });
-  for (const ResizedAxis& axis : axes)
-    positive(std::min(axis.size, axis.new_size), "the size of a resized axis");
+  for (const ResizedAxis& axis : axes) positive(axis.size, "the size of a resized axis");
   return axes;
 }
 

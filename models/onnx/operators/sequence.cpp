@@ -1,4 +1,4 @@
-// Lists of tensors, as exporters use them inside a graph.
+// Lists of tensors and optional values, as exporters use them inside a graph.
 #include "models/onnx/operators/axes.hpp"
 
 namespace wick::onnx {
@@ -44,6 +44,37 @@ Tensor concatenated(const Call& c) {
   return c.flag("new_axis") ? stack(items, axis) : cat(items, axis);
 }
 
+/// Runs the body on each position of the sequences. An input that is a tensor is passed whole.
+Values map_sequences(const Call& c) {
+  const std::size_t length = c.sequence(0).size();
+  std::vector<std::vector<Tensor>> lists(c.outputs());
+  for (std::size_t i = 0; i < length; ++i) {
+    Values arguments;
+    for (std::size_t input = 0; input < c.size(); ++input) {
+      const Value value = c.value(input);
+      if (value.sequence) check_count(value.sequence->size(), length, "each sequence");
+      arguments.push_back(value.sequence ? Value((*value.sequence)[i]) : value);
+    }
+    const Values results = c.run("body", std::move(arguments));
+    if (results.size() < lists.size())
+      fail(ErrorKind::Format, "its body gives only {} values", results.size());
+    for (std::size_t j = 0; j < lists.size(); ++j) lists[j].push_back(results[j].as_tensor());
+  }
+  Values mapped;
+  for (std::vector<Tensor>& list : lists) mapped.emplace_back(std::move(list));
+  return mapped;
+}
+
+/// An optional that has an element is that tensor or sequence itself.
+bool has_element(const Call& c) {
+  return c.has(0) && (c.value(0).sequence || c.value(0).tensor.defined());
+}
+
+Values element_of_optional(const Call& c) {
+  if (!has_element(c)) fail(ErrorKind::Value, "the optional is empty");
+  return {c.value(0)};
+}
+
 }  // namespace
 
 Operators sequence_operators() {
@@ -58,6 +89,12 @@ Operators sequence_operators() {
       {"SequenceErase", 2, "", erased},
       {"SplitToSequence", 2, "axis keepdims", split_to_sequence},
       {"ConcatFromSequence", 1, "axis new_axis", concatenated},
+      {"SequenceMap", kAnyNumber, "body", map_sequences},
+      {"Optional", 1, "type",
+       [](const Call& c) { return Values{c.has(0) ? c.value(0) : Value()}; }},
+      {"OptionalGetElement", 1, "", element_of_optional},
+      {"OptionalHasElement", 1, "",
+       [](const Call& c) { return tensor(has_element(c), {.device = Device::cpu()}); }},
   };
 }
 

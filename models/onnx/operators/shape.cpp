@@ -124,6 +124,7 @@ Tensor space_to_depth(const Call& c) {
   const Tensor x = c[0];
   check_rank(x, 4, 4, "the input");
   const int64_t block = positive(c.attribute<int64_t>("blocksize"), "blocksize");
+  if (c.word("mode", "DCR") == "CRD") return pixel_unshuffle(x, block);
   const int64_t height = x.size(2) / block;
   const int64_t width = x.size(3) / block;
   return shuffled(x, {x.size(0), x.size(1), height, block, width, block}, {0, 3, 5, 1, 2, 4},
@@ -153,7 +154,7 @@ Operators shape_operators() {
       {"Split", 2, "axis num_outputs", pieces},
       {"Slice", 5, "", slice},
       {"DepthToSpace", 1, "blocksize mode=DCR|CRD", depth_to_space},
-      {"SpaceToDepth", 1, "blocksize", space_to_depth},
+      {"SpaceToDepth", 1, "blocksize mode=DCR|CRD", space_to_depth},
       {"Trilu", 2, "upper", triangle},
   });
 }

@@ -141,6 +141,11 @@ void unshifted_regions(Upgrade& u) {
   u.node.attributes.emplace("coordinate_transformation_mode", "output_half_pixel");
 }
 
+void exact_hamming_coefficients(Upgrade& u) {
+  u.node.attributes.emplace("alpha", 25.0 / 46);
+  u.node.attributes.emplace("beta", 21.0 / 46);
+}
+
 void transform_axis(Upgrade& u) { u.set_input(2, u.integer(u.take<int64_t>("axis").value_or(1))); }
 
 }  // namespace
@@ -159,9 +164,10 @@ std::vector<UpgradeRule> old_form_rules() {
       {"Dropout", kEverySet, inference_dropout},
       {"Gemm", 7, [](Upgrade& u) { u.take<int64_t>("broadcast"); }},
       {"GlobalLpPool LpPool", 2, float_exponent},
-      {"GridSample", kEverySet, grid_modes},
+      {"GridSample com.microsoft.GridSample", kEverySet, grid_modes},
       {"GroupNormalization", 21, scales_by_group},
       {"GRU LSTM RNN", 7, [](Upgrade& u) { u.take<int64_t>("output_sequence"); }},
+      {"HammingWindow", 29, exact_hamming_coefficients},
       {"Hardmax LogSoftmax Softmax", 13, softmax_over_rows},
       {"Pad", 11, pad_counts},
       {"PRelu", 7, slope_by_channel},

@@ -55,6 +55,8 @@ constexpr int64_t kEverySet = INT64_MAX;
 std::vector<UpgradeRule> old_form_rules();
 /// For the experimental operators, which left the standard in 2019 but which ONNX Runtime runs.
 std::vector<UpgradeRule> experimental_rules();
+/// For those of ONNX Runtime's own operators that are only a few standard nodes.
+std::vector<UpgradeRule> contrib_rules();
 /// Scan of operator set 8, which has a batch axis.
 void upgrade_batched_scan(Upgrade& u);
 
