@@ -84,4 +84,12 @@ std::function<Tensor()> onnx_inference_of(const std::filesystem::path& file, con
   };
 }
 
+std::function<Tensor()> probabilities_of(const std::filesystem::path& file, const Tensor& x) {
+  const auto model = std::make_shared<wick::onnx::Model>(wick::onnx::Model::load(file));
+  return [model, x] {
+    const wick::NoGrad no_grad;
+    return model->run({{model->inputs()[0].name, x}}).at(model->outputs()[1].name);
+  };
+}
+
 }  // namespace bench

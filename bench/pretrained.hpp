@@ -15,4 +15,8 @@ std::function<wick::Tensor()> inference_of(const std::string& row, const wick::T
 std::function<wick::Tensor()> onnx_inference_of(const std::filesystem::path& file,
                                                 const wick::Tensor& x);
 
+/// Runs an exported classifier, which gives labels and then probabilities.
+std::function<wick::Tensor()> probabilities_of(const std::filesystem::path& file,
+                                               const wick::Tensor& x);
+
 }  // namespace bench

@@ -12,6 +12,7 @@ GROUPS = {
     "prompts": ("prompt-",),
     "decoding": ("decode-",),
     "ONNX files": ("onnx-",),
+    "trees": ("trees-",),
     "products": ("linear-", "conv"),
     "large tensors": ("add", "exp", "tanh", "sum", "argmax", "softmax", "layer-", "transpose-"),
     "ordinary ops": ("op-",),

@@ -269,6 +269,11 @@ ROWS = {
         f"onnx-{name}": Row(_random(x=shape), {}, peer_script="onnx_peer.py")
         for name, shape in _EXPORTED_INPUTS.items()
     },
+    **{
+        f"trees-{library}-{rows}": Row(_random(x=(rows, 28)), {}, peer_script="tree_peer.py")
+        for library in ("forest", "lightgbm", "xgboost")
+        for rows in (1, 10000)
+    },
     "serve-minilm": _minilm_row(1, 16),
     **{f"linear-{m}-{n}-{k}": _linear_row(m, n, k) for m, n, k in _LINEAR_SIZES},
     "linear-bf16": _bfloat16_row(1024),

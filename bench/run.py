@@ -39,6 +39,7 @@ from twins import TWINS, TWO_RANKS, growth_of, measure_twin
 ROUNDS = 7
 FRESH_PEER = [sys.executable, str(Path(__file__).with_name("fresh_peer.py"))]
 DDP_PEER = [sys.executable, str(Path(__file__).with_name("ddp_peer.py"))]
+WITH_SCIKIT_LEARN = str(Path(__file__).parents[1] / "tools/with_scikit_learn.sh")
 DDP_ROW = "train-cnn-ddp"
 CAPPED = os.environ.get("WICK_CPU") == "avx2"
 
@@ -69,7 +70,8 @@ def pytorch_peers(name: str, inputs: Tensors, results: Tensors) -> Iterator[Peer
 
 def peer_command(name: str, folder: Path) -> tuple[str, ...]:
     script = Path(__file__).with_name(str(ROWS[name].peer_script))
-    return WITH_ONNXRUNTIME, "python", str(script), name, str(folder)
+    environment = WITH_SCIKIT_LEARN if name.startswith("trees") else WITH_ONNXRUNTIME
+    return environment, "python", str(script), name, str(folder)
 
 
 def write_peer_models(name: str, folder: Path) -> list[str]:

@@ -35,10 +35,10 @@ def write_files(folder: Path) -> None:
     with wave.open(str(folder / "speech.wav"), "wb") as sound:
         sound.setparams((1, 2, 44100, 0, "NONE", ""))
         sound.writeframes((8000 * np.sin(np.arange(44100) / 16)).astype("<i2").tobytes())
-    export = (ROOT / "docs/onnx.md").read_text().split("```python\n")[1].split("```")[0]
-    subprocess.run(
-        (ROOT / "tools/with_onnxruntime.sh", "python", "-c", export), cwd=folder, check=True
-    )
+    for page, environment in (("onnx", "onnxruntime"), ("classical", "scikit_learn")):
+        export = (ROOT / f"docs/{page}.md").read_text().split("```python\n")[1].split("```")[0]
+        command = (str(ROOT / f"tools/with_{environment}.sh"), "python", "-c", export)
+        subprocess.run(command, cwd=folder, check=True)
     shutil.copy(folder / "net.onnx", folder / "exported.onnx")
     np.savez(folder / "inputs.npz", x=np.ones((5, 4), np.float32))
     weights = torch.nn.Linear(3, 2).state_dict(prefix="model.")

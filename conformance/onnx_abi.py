@@ -11,6 +11,7 @@ from abi import Handle
 from abi_models import Named, entries, invoke, made
 from numpy.typing import NDArray
 from onnx import TensorProto, helper
+from tasks_abi import take_texts
 
 BFLOAT16 = helper.tensor_dtype_to_np_dtype(TensorProto.BFLOAT16)
 
@@ -49,6 +50,13 @@ class Model:
         finally:
             invoke("free", state)
         return entries(outputs)
+
+    def labels(self, name: str) -> list[str]:
+        flag, found = c_int64(), abi.List()
+        invoke(
+            "onnx_value_kind", self.handle, name.encode(), byref(flag), byref(flag), byref(found)
+        )
+        return take_texts(found)
 
     def parameters(self) -> dict[str, Handle]:
         return entries(made("module_named_parameters", self.handle))

@@ -30,7 +30,7 @@ def _take(result: abi.List, members: Sequence[Any]) -> list[tuple[Any, ...]]:
     return rows
 
 
-def _take_texts(result: abi.List) -> list[str]:
+def take_texts(result: abi.List) -> list[str]:
     return [text.decode() for (text,) in _take(result, [c_char_p])]
 
 
@@ -87,7 +87,7 @@ class Model:
         """The label, the text's index, the start, the end and the score of each entity."""
         spans, labels = abi.List(), abi.List()
         self.call("tag", texts, byref(spans), byref(labels))
-        pairs = zip(_take_texts(labels), _take(spans, _SPAN), strict=True)
+        pairs = zip(take_texts(labels), _take(spans, _SPAN), strict=True)
         return [(label, *span) for label, span in pairs]
 
     def answer(self, question: str, passage: str, **options: object) -> tuple[int, int, float]:

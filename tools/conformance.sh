@@ -48,5 +48,6 @@ done
 for table in onnx_random onnx_models onnx_published; do
   tools/with_onnxruntime.sh python "conformance/$table.py" "${quick[@]}" || status=$?
 done
+tools/with_scikit_learn.sh python conformance/classical.py "${quick[@]}" || status=$?
 [[ $* == *--every* ]] || tools/with_transformers.sh python conformance/doc_snippets.py || status=$?
 exit "$status"

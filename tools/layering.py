@@ -66,6 +66,7 @@ CORE_FOR_MODELS = {
     "ops/affine.hpp",
     "ops/fft.hpp",
     "ops/folded_norm.hpp",
+    "ops/forest.hpp",
     "ops/paged_attention.hpp",
     "ops/wide_blocks.hpp",
 }

@@ -39,20 +39,6 @@ void check_attribute(const Node& node, const std::string& name, const Attribute&
   unsupported.insert(text("{} with the attribute {}", node.type, name));
 }
 
-void bind(Node& node, Program& program) {
-  node.op = node.type.starts_with("Fused") ? nullptr : find_operator(node.type);
-  if (node.op == nullptr) {
-    program.unsupported.insert(text("the operator {}", node.type));
-    return;
-  }
-  if (node.inputs.size() > node.op->max_inputs)
-    program.unsupported.insert(text("{} with {} inputs", node.type, node.inputs.size()));
-  if (node.op->one != nullptr && node.outputs.size() != 1)
-    program.unsupported.insert(text("{} with {} outputs", node.type, node.outputs.size()));
-  for (const auto& [name, value] : node.attributes)
-    check_attribute(node, name, value, program.unsupported);
-}
-
 }  // namespace
 
 Operators folding(Operators operators) {
@@ -80,6 +66,7 @@ const Operator* find_operator(std::string_view type) {
                               loss_operators,
                               control_operators,
                               sequence_operators,
+                              classical_operators,
                               suppression_operators,
                               region_operators,
                               patch_operators,
@@ -101,9 +88,24 @@ const Operator* find_operator(std::string_view type) {
   return found == table.end() ? nullptr : &found->second;
 }
 
+void bind_operator(Node& node, std::set<std::string>& unsupported) {
+  node.op = node.type.starts_with("Fused") ? nullptr : find_operator(node.type);
+  if (node.op == nullptr) {
+    unsupported.insert(text("the operator {}", node.type));
+    return;
+  }
+  if (node.inputs.size() > node.op->max_inputs)
+    unsupported.insert(text("{} with {} inputs", node.type, node.inputs.size()));
+  if (node.op->one != nullptr && node.outputs.size() != 1)
+    unsupported.insert(text("{} with {} outputs", node.type, node.outputs.size()));
+  for (const auto& [name, value] : node.attributes) check_attribute(node, name, value, unsupported);
+}
+
 void bind_operators(Program& program) {
   for_each_graph(program.graph, [&](Graph& graph) {
-    for (Node& node : graph.nodes) bind(node, program);
+    for (Node& node : graph.nodes) {
+      if (node.op == nullptr) bind_operator(node, program.unsupported);
+    }
   });
 }
 

@@ -53,6 +53,7 @@ Operators recurrent_operators();
 Operators loss_operators();
 Operators control_operators();
 Operators sequence_operators();
+Operators classical_operators();
 Operators suppression_operators();
 Operators region_operators();
 Operators patch_operators();
@@ -69,7 +70,9 @@ Operators contrib_normalization_operators();
 /// Null if there is none. Those that only fusion makes have names that start with "Fused".
 const Operator* find_operator(std::string_view type);
 
-/// Looks up each node's operator, and records the unsupported ones in the program.
+/// Looks up a node's operator, and records what it needs that Wick lacks.
+void bind_operator(Node& node, std::set<std::string>& unsupported);
+/// Binds each node that has no operator yet.
 void bind_operators(Program& program);
 
 }  // namespace wick::onnx

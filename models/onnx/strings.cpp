@@ -56,9 +56,10 @@ ElementType type_of_output(const Program& program, const Node& node, std::size_t
   return ElementType::Undefined;
 }
 
-void infer_types_in(Program& program, const Graph& graph) {
-  for (const Node& node : graph.nodes) {
-    for (const Graph* inner : node.subgraphs()) infer_types_in(program, *inner);
+void infer_types_in(Program& program, Graph& graph, const std::function<void(Node&)>& lower) {
+  for (Node& node : graph.nodes) {
+    for (Graph* inner : node.subgraphs()) infer_types_in(program, *inner, lower);
+    if (lower) lower(node);
     for (std::size_t i = 0; i < node.outputs.size(); ++i) {
       const Id id = node.outputs[i];
       if (id != kAbsent && noted_type(program, id) == ElementType::Undefined)
@@ -243,7 +244,9 @@ void declare_strings(Program& program, Id value, Shape codes) {
   program.slots[value].vocabulary = std::move(codes);
 }
 
-void infer_element_types(Program& program) { infer_types_in(program, program.graph); }
+void infer_element_types(Program& program, const std::function<void(Node&)>& lower) {
+  infer_types_in(program, program.graph, lower);
+}
 
 void label_strings(Program& program) {
   infer_element_types(program);

@@ -2,7 +2,7 @@
 // compare values work on them unchanged. At the model's inputs and outputs they become indices into
 // that value's labels.
 //
-// A pass that lowers an operator with string attributes runs between `infer_element_types` and
+// A pass that lowers an operator with string attributes runs inside `infer_element_types`, before
 // `label_strings`. It replaces each list with the codes from `intern`, calls `declare_strings` for
 // an output that holds them, and sets `Node::known_strings` on a node that looks strings up.
 #pragma once
@@ -23,7 +23,8 @@ inline bool holds_strings(const Program& program, Id value) {
 }
 
 /// Follows strings and narrow types through the nodes, and sets each slot's `element_type`.
-void infer_element_types(Program& program);
+/// `lower` sees each node once its inputs have their types, and may declare its outputs' strings.
+void infer_element_types(Program& program, const std::function<void(Node&)>& lower = {});
 
 /// Gives the string inputs and outputs their labels, and adds the nodes that translate between
 /// indices and codes. A node that would compute wrongly on codes is recorded as unsupported.

@@ -358,9 +358,53 @@ def onnx():
     )
 
 
+def classical():
+    from onnx import TensorProto, helper, numpy_helper
+
+    def model(name, *nodes):
+        x = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["rows", 2])
+        made = [helper.make_node(*n[:3], domain="ai.onnx.ml", **n[3]) for n in nodes]
+        y = map(helper.make_empty_tensor_value_info, nodes[-1][2])
+        sets = [helper.make_opsetid("", 18), helper.make_opsetid("ai.onnx.ml", 5)]
+        graph = helper.make_graph(made, "g", [x], list(y))
+        put("onnx", name, helper.make_model(graph, opset_imports=sets).SerializeToString())
+
+    def named(prefix, **lists):
+        return {f"{prefix}_{key}": values for key, values in lists.items()}
+
+    def stored(values, dtype="float32"):
+        return numpy_helper.from_array(np.array(values, dtype))
+
+    labels = {"classlabels_strings": ["a", "b"]}
+    tree = named("nodes", treeids=[0] * 3, nodeids=[0, 1, 2], featureids=[1] * 3, values=[1.0] * 3)
+    tree |= named("nodes", truenodeids=[1] * 3, falsenodeids=[2] * 3)
+    tree |= named("nodes", modes=["BRANCH_LEQ", "LEAF", "LEAF"])
+    tree |= named("class", treeids=[0, 0], nodeids=[1, 2], ids=[0, 0], weights=[0.25, 1.0])
+    model(
+        "tree-classifier",
+        ("TreeEnsembleClassifier", "x", "ls", tree | labels),
+        ("ZipMap", "s", "y", labels),
+    )
+    tree = named("nodes", featureids=[0], splits=stored([0]), modes=stored([6], "uint8"))
+    tree |= named("nodes", truenodeids=[0], trueleafs=[1], falsenodeids=[1], falseleafs=[1])
+    tree |= named("leaf", targetids=[0, 1], weights=stored([1, 2]))
+    tree |= {"tree_roots": [0], "n_targets": 2, "membership_values": stored([1, 3, np.nan])}
+    model("tree-ensemble", ("TreeEnsemble", "x", "y", tree))
+    machine = {"vectors_per_class": [1, 1], "support_vectors": [0.0, 1.0, 1.0, 0.0], "rho": [0.5]}
+    machine |= {"coefficients": [1.0, -1.0], "prob_a": [-1.0], "prob_b": [0.0]}
+    model(
+        "support-vectors",
+        ("Scaler", "x", "z", {"offset": [1.0], "scale": [2.0]}),
+        ("SVMClassifier", "z", "ls", machine | labels),
+        ("LabelEncoder", "l", "k", {"keys_strings": ["a"], "values_int64s": [1]}),
+        ("OneHotEncoder", "k", "h", {"cats_int64s": [1, -1]}),
+        ("LinearRegressor", "h", "y", {"coefficients": [1.0, 2.0]}),
+    )
+
+
 if __name__ == "__main__":
     torch.manual_seed(0)
-    files = (tensors, tables, pictures, sounds, hub, gguf, onnx)
+    files = (tensors, tables, pictures, sounds, hub, gguf, onnx, classical)
     for write in (*files, tokenizers, unigrams, vocabularies, configs, adapters):
         write()
     put("call", "einsum", b"einsum\0\0ij,jk->ik\0\0\x21\0\0\0\0\0\0\x20")

@@ -54,9 +54,10 @@ class Net {
 
   /// A size that is no number is a name. With no sizes, the shape is not declared.
   Net& input(const std::string& name, const Names& sizes = {}, DType dtype = DType::Float32) {
-    return declare(11, name, sizes, dtype);
+    return declare(11, name, sizes, code_of(dtype));
   }
-  Net& output(const std::string& name) { return declare(12, name, {}, DType::Float32); }
+  Net& string_input(const std::string& name) { return declare(11, name, {}, 8); }
+  Net& output(const std::string& name) { return declare(12, name, {}, code_of(DType::Float32)); }
 
   Net& store(const std::string& tensor_bytes) {
     Writer(bytes_).add_message(5, tensor_bytes);
@@ -123,13 +124,13 @@ class Net {
     return bytes;
   }
 
-  Net& declare(int field, const std::string& name, const Names& sizes, DType dtype) {
+  Net& declare(int field, const std::string& name, const Names& sizes, int code) {
     Writer graph(bytes_);
     Writer value(graph, field);
     value.add_string(1, name);
     Writer type(value, 2);
     Writer tensor(type, 1);
-    tensor.add_int32(1, code_of(dtype));
+    tensor.add_int32(1, code);
     Writer shape(tensor, 2);
     for (const std::string& size : sizes) {
       Writer dimension(shape, 1);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/dtypes.hpp"
+#include "models/onnx/classical/classical.hpp"
 #include "models/onnx/format/origin.hpp"
 #include "models/onnx/operator.hpp"
 #include "models/onnx/passes/passes.hpp"
@@ -74,7 +75,7 @@ void untie_vectors(Program& program) {
 void normalize(Program& program) {
   upgrade_operators(program);
   remove_unused(program);
-  infer_element_types(program);
+  prepare_classical(program);
   label_strings(program);
   bind_operators(program);
   adopt_constant_nodes(program);
