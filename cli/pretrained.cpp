@@ -46,9 +46,11 @@ void prepare_model(const std::string& model) {
     download(model, {.update = false});
   } catch (const Error& error) {
     // A mistyped path can look just like a name on the hub.
-    if (!is_in_cache(model))
-      fail(error.kind(), R"(there is no {} "{}", and Wick {})",
-           extension_of(model) == ".gguf" ? "file" : "folder", model, error.what());
+    if (!is_in_cache(model)) {
+      const bool is_file = extension_of(model) == ".gguf" || extension_of(model) == ".onnx";
+      fail(error.kind(), R"(there is no {} "{}", and Wick {})", is_file ? "file" : "folder", model,
+           error.what());
+    }
     // The loader refuses the cached copy if it is known to lack something that this command needs.
     std::cerr << text("wick: {}. Trying the cached copy\n", error.what());
   }

@@ -56,6 +56,7 @@ def write_files(folder: Path) -> None:
 def main(folder: Path) -> int:
     for name in (hub.RESNET, hub.VIT, hub.MINILM, hub.GPT2, hub.SMOLLM, *TASK_MODELS):
         hub.download(name)
+    hub.download_onnx_folder(hub.MINILM_ONNX)
     write_files(folder)
     tests = ("python3", "-m", "unittest", "discover", "-k", "docs", "--start-directory")
     commands = ((*tests, "tests/install"), ("tools/with_go.sh", *tests, "tests/go"))

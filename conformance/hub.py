@@ -18,6 +18,7 @@ SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SQUAD = "distilbert/distilbert-base-cased-distilled-squad"
 NER = "dslim/bert-base-NER"
 DISTILBERT = "distilbert/distilbert-base-uncased"
+ALBERT = "albert/albert-base-v2"
 ROBERTA = "FacebookAI/roberta-base"
 XLM = "FacebookAI/xlm-roberta-base"
 MODERNBERT = "answerdotai/ModernBERT-base"
@@ -37,3 +38,9 @@ def download(name: str, weights: bool = True) -> Path:
 
 def download_onnx(name: str) -> Path:
     return Path(snapshot_download(name, allow_patterns="onnx/model.onnx")) / "onnx/model.onnx"
+
+
+def download_onnx_folder(name: str) -> Path:
+    """Fetches the float and the quantized graph, with their tokenizer."""
+    wanted = ["*.json", "onnx/model.onnx", "onnx/model_quantized.onnx"]
+    return Path(snapshot_download(name, allow_patterns=wanted))

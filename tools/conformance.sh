@@ -28,6 +28,8 @@ tools/with_openai.sh python conformance/chat_client.py || status=$?
 
 # Each package comes without its dependencies, which would bring a second PyTorch.
 pypi_path() { for package; do tools/pypi_folder.sh "$package"; done | paste -sd:; }
+PYTHONPATH=$(pypi_path sentencepiece) tools/with_transformers.sh python \
+  conformance/tokens_vocabularies.py "${quick[@]}" || status=$?
 tools/packages.sh speech
 peers=
 [[ $* == *--every* ]] || peers=$(pypi_path sentence-transformers==5.5.1 scikit-learn scipy joblib \
@@ -49,5 +51,6 @@ for table in onnx_random onnx_models onnx_published; do
   tools/with_onnxruntime.sh python "conformance/$table.py" "${quick[@]}" || status=$?
 done
 tools/with_scikit_learn.sh python conformance/classical.py "${quick[@]}" || status=$?
+tools/with_onnxruntime.sh python conformance/tasks_onnx.py "${quick[@]}" || status=$?
 [[ $* == *--every* ]] || tools/with_transformers.sh python conformance/doc_snippets.py || status=$?
 exit "$status"

@@ -41,8 +41,8 @@ PUBLIC_FROM = {
     "onnx": "models",
 }
 MODELS_LAYERS = (
-    *("hub", "tokenizer", "audio", "transformer", "families", "vision"),
-    *("serving", "tasks", "onnx", "capi"),
+    *("hub", "transformer", "onnx", "tokenizer", "audio", "families", "vision"),
+    *("serving", "tasks", "capi"),
 )
 # What these declare is inline or marked WICK_FOR_MODELS. models/capi may also include src/capi.
 CORE_FOR_MODELS = {

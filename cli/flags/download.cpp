@@ -12,7 +12,11 @@ void add_download_command(CLI::App& app) {
   static models::DownloadOptions options;
   CLI::App& command = *app.add_subcommand(
       "download", "Fetch a model into the Hugging Face cache, and print its folder");
-  command.add_option("MODEL", model, "A name on the hub, which may end in @REVISION")->required();
+  command
+      .add_option(
+          "MODEL", model,
+          "A name on the hub, or OWNER/NAME/FILE for a GGUF or ONNX file; it may end in @REVISION")
+      ->required();
   command.add_option("--revision", options.revision, "A branch, a tag or a commit, if not main")
       ->type_name("NAME");
   command.add_flag_callback(

@@ -16,7 +16,7 @@ CLI::App& add_task(CLI::App& app, const char* name, const char* help, Settings& 
   CLI::App& command = *app.add_subcommand(name, help);
   command
       .add_option("MODEL", settings.model,
-                  "A model's folder or GGUF file, or its name on Hugging Face")
+                  "A model's folder, GGUF file or ONNX file, or its name on Hugging Face")
       ->required();
   command.callback([&settings, run] { run(settings); });
   return command;

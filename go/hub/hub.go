@@ -61,8 +61,9 @@ func WithProgress(report func(Progress)) option.HubWithProgress {
 	return option.New[option.HubWithProgress]("progress", report)
 }
 
-// Download fetches the files of a model that Wick needs, and returns their folder in the cache. A
-// complete copy there is also returned if the hub cannot be reached, or if HF_HUB_OFFLINE is set.
+// Download fetches the files of a model that Wick needs, and returns their folder in the cache. The
+// name "OWNER/NAME/FILE" chooses a GGUF or an ONNX file, whose path is then returned. A complete
+// copy in the cache is also returned if the hub cannot be reached, or if HF_HUB_OFFLINE is set.
 // It stops once ctx is done, and the next call resumes. Any number of goroutines and processes may
 // download a model at once.
 //

@@ -1,7 +1,9 @@
 // Package models has pretrained networks, and the tasks on them: embedding, reranking, classifying,
 // tagging, answering, generating and transcribing. A model is named by its folder, or by a hub name
 // that is looked up in the Hugging Face cache, which hub.Download fills. With [WithFS], the folder
-// is in a file system of your own, such as an embedded one.
+// is in a file system of your own, such as an embedded one. The tasks that embed, rerank, classify,
+// tag and answer also take an ONNX file as a model's name, such as
+// "OWNER/NAME/onnx/model_quantized.onnx", and use the tokenizer of its folder.
 //
 // Any number of goroutines may run a model, while none trains or changes it. Offsets count the
 // bytes of the caller's text.

@@ -22,7 +22,8 @@ type module struct{ object *abi.Object }
 
 // SavePretrained writes a folder that Wick and transformers both load, with the config, the weights
 // and a task's own files, such as its tokenizer. The folder appears or changes atomically. LoRA
-// adapters are merged into the saved weights, and the model itself is unchanged.
+// adapters are merged into the saved weights, and the model itself is unchanged. It is an error for
+// a task that runs an ONNX file.
 func (m module) SavePretrained(folder string) error {
 	return abi.ModelSavePretrained(m.object, folder)
 }
@@ -34,7 +35,8 @@ func (m module) Free() { m.object.Free() }
 // task is a module with a transformer inside.
 type task struct{ module }
 
-// Transformer returns the network inside, which shares its weights.
+// Transformer returns the network inside, which shares its weights. It is an error if that is an
+// ONNX graph.
 func (t task) Transformer() (*Transformer, error) {
 	return asTransformer(abi.PartOf(t.object, abi.ModelTransformer))
 }

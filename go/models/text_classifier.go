@@ -32,12 +32,11 @@ func TextClassifierFromPretrained(
 	if err != nil {
 		return nil, err
 	}
-	network, err := t.Transformer()
+	labels, err := abi.TextClassifierLabels(t.object)
 	if err != nil {
 		return nil, err
 	}
-	defer network.Free()
-	return &TextClassifier{adopt(t.object), t, network.labels}, nil
+	return &TextClassifier{adopt(t.object), t, labels}, nil
 }
 
 // Labels returns the class names.

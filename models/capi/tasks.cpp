@@ -66,6 +66,11 @@ wick_error* wick_text_classifier_from_pretrained(const char* name, wick_values a
   return load_scorer<TextClassifier>(name, arguments, classifier);
 }
 
+wick_error* wick_text_classifier_labels(wick_module classifier, wick_texts* labels) {
+  return guard(nullptr, labels,
+               [&] { return new_texts(text_classifier_at(classifier)->labels()); });
+}
+
 wick_error* wick_reranker_rerank(wick_module reranker, wick_string query, wick_strings passages,
                                  wick_tensor* scores) {
   return guard(nullptr, scores, [&] {

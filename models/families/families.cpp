@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "models/hub/model_folder.hpp"
 #include "models/transformer/saving.hpp"
 
 namespace wick::models {
@@ -101,15 +100,6 @@ Spec read_spec(const Json& config) {
   config["is_causal"].allow_only({spec.last_stack().causal ? "true" : "false"});
   if (family.kind == FamilyKind::Encoder) config["is_decoder"].allow_only({"false"});
   return spec;
-}
-
-Modality modality(std::string_view name) {
-  switch (family_of(ModelFolder(name, nullptr).json("config.json")).kind) {
-    case FamilyKind::Speech: return Modality::Audio;
-    case FamilyKind::Picture: return Modality::Image;
-    case FamilyKind::Contrastive: return Modality::TextAndImage;
-    default: return Modality::Text;
-  }
 }
 
 }  // namespace wick::models

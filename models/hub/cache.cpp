@@ -3,7 +3,9 @@
 #include <wick/file.hpp>
 #include <wick/json.hpp>
 #include <wick/models/pretrained.hpp>
+#include <wick/text.hpp>
 
+#include <algorithm>
 #include <fstream>
 #include <iomanip>
 
@@ -12,7 +14,7 @@
 #include "models/hub/environment.hpp"
 #include "models/hub/file_source.hpp"
 #include "models/hub/gguf/source.hpp"
-#include "models/hub/names.hpp"
+#include "models/hub/onnx_files.hpp"
 
 namespace wick::models {
 namespace {
@@ -41,6 +43,19 @@ std::optional<fs::path> CacheEntry::find(const std::string& revision) const {
   std::error_code ignored;
   if (!is_plain_path(commit) || !is_directory(snapshots() / commit, ignored)) return std::nullopt;
   return snapshots() / commit;
+}
+
+std::optional<fs::path> CacheEntry::find_or_only(const HubName& name) const {
+  if (auto snapshot = find(name.revision); snapshot || name.is_pinned) return snapshot;
+  const std::vector<std::string> all = commits();
+  return all.size() == 1 ? find(all[0]) : std::nullopt;
+}
+
+std::vector<std::string> CacheEntry::commits() const {
+  std::vector<std::string> names = disk_source()->names_in(snapshots().string());
+  std::erase_if(names, [](const std::string& name) { return !is_commit(name); });
+  std::ranges::sort(names);
+  return names;
 }
 
 std::optional<Listing> known_listing(const fs::path& snapshot) {
@@ -82,22 +97,33 @@ fs::path find_model(std::string_view name, Download files) {
   if (fs::is_directory(name, ignored)) return name;
   if (fs::exists(name, ignored)) {
     // Some programs keep GGUF files under the names of their hashes.
-    if (fs::is_regular_file(name, ignored) &&
-        (gguf::has_extension(name) || read_file(name, 4) == wick::files::kGgufMagic))
+    if (fs::is_regular_file(name, ignored) && (gguf::has_extension(name) || is_onnx_name(name) ||
+                                               read_file(name, 4) == wick::files::kGgufMagic))
       return name;
     fail(ErrorKind::Io,
-         "{} is a file: give the folder that has the model's config.json, or a GGUF file", name);
+         "{} is a file: give the folder that has the model's config.json, or a GGUF or ONNX file",
+         name);
   }
   const std::optional<HubName> parts = HubName::parse(name);
-  const bool is_gguf = parts ? !parts->file.empty() : gguf::has_extension(name);
-  const char* kind = is_gguf ? "file" : "folder";
+  const bool is_file =
+      parts ? !parts->file.empty() : gguf::has_extension(name) || is_onnx_name(name);
+  const char* kind = is_file ? "file" : "folder";
   if (!parts) fail(ErrorKind::Io, R"(there is no {} "{}")", kind, name);
-  if (const auto snapshot = CacheEntry(parts->repository).find(parts->revision)) {
-    if (!is_gguf) return *snapshot;
-    if (fs::is_regular_file(*snapshot / parts->file, ignored)) return *snapshot / parts->file;
+  const CacheEntry entry(parts->repository);
+  // A GGUF file holds its own tokenizer, but an ONNX file only shows where to find one.
+  const Download needed = gguf::has_extension(parts->file) ? Download::Everything : files;
+  if (const auto snapshot = entry.find_or_only(*parts)) {
+    if (!is_file) return *snapshot;
+    if (needed == Download::Settings || fs::is_regular_file(*snapshot / parts->file, ignored))
+      return *snapshot / parts->file;
+  } else if (const auto commits = entry.commits(); !commits.empty() && !parts->is_pinned) {
+    fail(ErrorKind::Io,
+         R"(the cache has several revisions of {}, but not main. Put "@" and one of {} after the )"
+         "name, or {}",
+         name, quoted_names(commits), download_advice(name, needed));
   }
   fail(ErrorKind::Io, R"("{}" is neither a {} nor a model in {}. To get it, {})", name, kind,
-       cache_folder().string(), download_advice(name, is_gguf ? Download::Everything : files));
+       cache_folder().string(), download_advice(name, needed));
 }
 
 }  // namespace wick::models

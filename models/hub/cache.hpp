@@ -6,8 +6,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "models/hub/listing.hpp"
+#include "models/hub/names.hpp"
 
 namespace wick::models {
 
@@ -25,6 +27,11 @@ class CacheEntry {
 
   /// The snapshot of a branch, a tag or a commit, if there is one.
   [[nodiscard]] std::optional<std::filesystem::path> find(const std::string& revision) const;
+  /// As above, but a name with no revision takes the only snapshot if "main" has none. A download
+  /// of a commit or a tag leaves the cache so.
+  [[nodiscard]] std::optional<std::filesystem::path> find_or_only(const HubName& name) const;
+  /// The commits that have a snapshot, sorted.
+  [[nodiscard]] std::vector<std::string> commits() const;
 
  private:
   std::filesystem::path folder_;

@@ -74,6 +74,8 @@ void link_to_blob(const fs::path& blob, const std::string& path, const fs::path&
 CacheWriter::CacheWriter(CacheEntry entry, std::string commit)
     : entry_(std::move(entry)), commit_(std::move(commit)) {}
 
+fs::path CacheWriter::blob(const ListedFile& file) const { return entry_.blobs() / file.hash; }
+
 fs::path CacheWriter::partial_blob(const ListedFile& file) const {
   return entry_.blobs() / (file.hash + ".incomplete");
 }
@@ -84,8 +86,7 @@ bool CacheWriter::has(const std::string& path, const ListedFile& file) const {
 
 std::int64_t CacheWriter::bytes_on_disk(const ListedFile& file) const {
   const std::int64_t partial = size_on_disk(partial_blob(file));
-  return std::clamp<std::int64_t>(std::max(partial, size_on_disk(entry_.blobs() / file.hash)), 0,
-                                  file.size);
+  return std::clamp<std::int64_t>(std::max(partial, size_on_disk(blob(file))), 0, file.size);
 }
 
 void CacheWriter::create_folders() const {
@@ -161,17 +162,17 @@ void CacheWriter::receive(HubClient& hub, const std::string& path, const ListedF
 fs::path CacheWriter::fetch(HubClient& hub, const std::string& path, const ListedFile& file,
                             const Report& report) const {
   if (file.hash.empty()) hub.refuse_access();
-  fs::path blob = entry_.blobs() / file.hash;
+  fs::path whole = blob(file);
   const auto lock = take_lock(entry_, file.hash, [&] { report(bytes_on_disk(file)); });
-  if (has_listed_hash(blob, file)) return blob;
+  if (has_listed_hash(whole, file)) return whole;
   create_folders();
   const fs::path partial = partial_blob(file);
   // What an earlier download left may be damaged, so a second try starts afresh.
   for (int tries = size_on_disk(partial) > 0 ? 2 : 1; tries > 0; --tries) {
     receive(hub, path, file, report);
     if (has_listed_hash(partial, file)) {
-      fs::rename(partial, blob);
-      return blob;
+      fs::rename(partial, whole);
+      return whole;
     }
     fs::remove(partial);
   }
@@ -184,8 +185,7 @@ void CacheWriter::publish(const std::vector<std::string>& paths, const Listing& 
   create_folders();
   const fs::path staging = entry_.notes() / commit_;
   remove_all(staging);
-  for (const std::string& path : paths)
-    link_to_blob(entry_.blobs() / listing.at(path).hash, path, staging);
+  for (const std::string& path : paths) link_to_blob(blob(listing.at(path)), path, staging);
   std::error_code is_taken;
   fs::rename(staging, snapshot(), is_taken);
   if (!is_taken) return;

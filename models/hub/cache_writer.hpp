@@ -21,6 +21,7 @@ class CacheWriter {
   CacheWriter(CacheEntry entry, std::string commit);
 
   [[nodiscard]] std::filesystem::path snapshot() const { return entry_.snapshots() / commit_; }
+  [[nodiscard]] std::filesystem::path blob(const ListedFile& file) const;
   [[nodiscard]] bool has(const std::string& path, const ListedFile& file) const;
   /// How much of a file is in a blob, or left from an earlier download.
   [[nodiscard]] std::int64_t bytes_on_disk(const ListedFile& file) const;

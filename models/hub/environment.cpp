@@ -6,6 +6,7 @@
 #include <charconv>
 #include <fstream>
 
+#include "base/fail.hpp"
 #include "base/os/home_folder.hpp"
 #include "base/os/process.hpp"
 #include "models/hub/http_text.hpp"
@@ -13,16 +14,36 @@
 namespace wick::models {
 namespace {
 
-std::optional<std::string> path_variable(const char* name) {
-  std::optional<std::string> path = os::environment(name);
-  if (path && path->starts_with("~/")) path->replace(0, 1, os::home_folder());
+/// Replaces each $NAME and ${NAME} that is set, as Python's `expandvars` does. Files such as
+/// systemd's units and Docker's lists of variables leave them as they are written.
+std::string with_variables(std::string path) {
+  constexpr std::string_view kLetters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  for (std::size_t at = 0; (at = path.find('$', at)) != std::string::npos;) {
+    const std::size_t braces = path[at + 1] == '{' ? 1 : 0;
+    const std::size_t start = at + 1 + braces;
+    const std::size_t end = std::min(path.find_first_not_of(kLetters, start), path.size());
+    const auto value = os::environment(path.substr(start, end - start).c_str());
+    const bool is_set = value && (braces == 0 || path[end] == '}');
+    if (is_set) path.replace(at, end + braces - at, *value);
+    at += is_set ? value->size() : 1;
+  }
   return path;
 }
 
-std::string hugging_face_home() {
-  const std::string caches =
-      path_variable("XDG_CACHE_HOME").value_or(os::home_folder() + "/.cache");
-  return path_variable("HF_HOME").value_or(caches + "/huggingface");
+std::optional<std::string> path_variable(const char* name) {
+  std::optional<std::string> path = os::environment(name);
+  if (!path) return std::nullopt;
+  if (*path == "~" || path->starts_with("~/")) path->replace(0, 1, os::home_folder());
+  return with_variables(*path);
+}
+
+/// Nothing if no variable places it, and the user has no home.
+std::optional<std::string> hugging_face_home() {
+  if (auto folder = path_variable("HF_HOME")) return folder;
+  if (const auto caches = path_variable("XDG_CACHE_HOME")) return *caches + "/huggingface";
+  const std::string home = os::home_folder();
+  return home.empty() ? std::nullopt : std::optional(home + "/.cache/huggingface");
 }
 
 bool is_switched_on(const std::optional<std::string>& value) {
@@ -36,7 +57,8 @@ std::filesystem::path cache_folder() {
   for (const char* name : {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}) {
     if (const auto folder = path_variable(name)) return *folder;
   }
-  return hugging_face_home() + "/hub";
+  if (const auto home = hugging_face_home()) return *home + "/hub";
+  fail(ErrorKind::Io, "this user has no home folder for the Hugging Face cache: set HF_HOME");
 }
 
 std::string hub_endpoint() {
@@ -51,8 +73,9 @@ std::string saved_token() {
   }
   constexpr std::size_t kMaxBytes = 16 << 10;
   std::string token(kMaxBytes, '\0');
-  std::ifstream file(std::filesystem::path(
-      path_variable("HF_TOKEN_PATH").value_or(hugging_face_home() + "/token")));
+  const std::optional<std::string> home = hugging_face_home();
+  std::ifstream file(
+      std::filesystem::path(path_variable("HF_TOKEN_PATH").value_or(home ? *home + "/token" : "")));
   token.resize(file.read(token.data(), kMaxBytes).gcount());
   // Some editors on Windows start a file with a byte-order mark.
   return token.starts_with("\xEF\xBB\xBF") ? token.substr(3) : token;

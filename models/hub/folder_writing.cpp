@@ -71,6 +71,7 @@ bool is_model_file(std::string_view name) {
                                                            "sentencepiece.bpe.model",
                                                            "special_tokens_map.json",
                                                            "spiece.model",
+                                                           "spm.model",
                                                            "tokenizer.json",
                                                            "tokenizer.model",
                                                            "tokenizer_config.json",

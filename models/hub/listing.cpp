@@ -9,6 +9,7 @@
 #include "io/gguf/file.hpp"
 #include "models/hub/gguf/source.hpp"
 #include "models/hub/names.hpp"
+#include "models/hub/onnx_files.hpp"
 #include "models/hub/shard_index.hpp"
 
 namespace wick::models {
@@ -27,7 +28,6 @@ constexpr auto kSettingsFiles = std::to_array<std::string_view>({
     "tokenizer.json",
     "tokenizer_config.json",
 });
-constexpr std::array kVocabularyFiles{"vocab.txt", "vocab.json", "merges.txt"};
 
 /// Whether the path leaves its folder on any platform.
 bool leads_out(std::string path) {
@@ -56,7 +56,7 @@ std::vector<std::string> weight_files(const Listing& listing, const std::string&
     const std::string index = text("{}{}", whole, kIndexSuffix);
     if (!listing.contains(index)) continue;
     std::vector<std::string> files{index};
-    const Json contents = choice.read_index(index);
+    const Json contents = choice.read_json(index);
     for (const auto& [shard, tensors] : tensors_by_shard(contents)) {
       if (!listing.contains(folder + shard))
         contents["weight_map"][*tensors.begin()].refuse("which is not a file of the model");
@@ -76,6 +76,35 @@ std::string gguf_advice(const Listing& listing) {
   if (paths.empty()) return "";
   return ". To get a GGUF file, put a slash and one of these after the name: " +
          quoted_names(paths);
+}
+
+std::string other_formats_advice(const Listing& listing) {
+  std::vector<std::string> paths;
+  for (const auto& [path, file] : listing) paths.push_back(path);
+  return gguf_advice(listing) + onnx_advice(paths);
+}
+
+/// The files that hold the model's own network: its weights, or else an ONNX file.
+std::vector<std::string> network_files(const Listing& listing, const FileChoice& choice) {
+  if (!choice.named_file.empty()) return {choice.named_file};
+  const std::optional<std::string> onnx =
+      default_onnx_file([&](const std::string& path) { return listing.contains(path); });
+  if (onnx && choice.is_built_in &&
+      !(listing.contains("config.json") && choice.is_built_in(choice.read_json("config.json"))))
+    return {*onnx};
+  std::vector<std::string> weights = weight_files(listing, "", choice);
+  return weights.empty() && onnx ? std::vector{*onnx} : weights;
+}
+
+/// The files of a tokenizer that has no tokenizer.json.
+std::vector<std::string> vocabulary_files(const Listing& listing, const std::string& folder) {
+  std::vector<std::string> files;
+  if (listing.contains(folder + "tokenizer.json")) return files;
+  for (const std::string_view name : kVocabularyFiles) files.push_back(text("{}{}", folder, name));
+  for (const std::string_view name : kSentencePieceFiles)
+    files.push_back(text("{}{}", folder, name));
+  std::erase_if(files, [&](const std::string& path) { return !listing.contains(path); });
+  return files;
 }
 
 std::vector<std::string> parts_of_gguf(const Listing& listing, const std::string& file) {
@@ -127,26 +156,33 @@ bool is_chat_template_file(std::string_view path) {
 }
 
 std::vector<std::string> needed_files(const Listing& listing, const FileChoice& choice) {
-  if (!choice.gguf_file.empty()) return parts_of_gguf(listing, choice.gguf_file);
+  const std::string& named = choice.named_file;
+  if (gguf::has_extension(named)) return parts_of_gguf(listing, named);
+  if (!named.empty() && !listing.contains(named))
+    fail(ErrorKind::Format, "it has no file {}{}", named, other_formats_advice(listing));
+  const std::string root =
+      model_folder_of_onnx(named, [&](const std::string& path) { return listing.contains(path); });
   std::vector<std::string> files;
-  std::set<std::string> folders{""};
+  std::set<std::string> folders{root};
   for (const auto& [path, file] : listing) {
-    if (is_settings_file(path) || is_chat_template_file(path)) files.push_back(path);
-    folders.emplace(module_folder(path));
+    if (!path.starts_with(root)) continue;
+    const std::string_view inner = std::string_view(path).substr(root.size());
+    if (is_settings_file(inner) || is_chat_template_file(path)) files.push_back(path);
+    folders.insert(text("{}{}", root, module_folder(inner)));
   }
-  for (const std::string& folder : folders) {
-    if (listing.contains(folder + "tokenizer.json")) continue;
-    for (const char* name : kVocabularyFiles) {
-      if (listing.contains(folder + name)) files.push_back(folder + name);
-    }
-  }
-  if (files.empty())
-    fail(ErrorKind::Format, "it has no config.json and no tokenizer{}", gguf_advice(listing));
+  for (const std::string& folder : folders)
+    std::ranges::move(vocabulary_files(listing, folder), std::back_inserter(files));
+  if (files.empty() && named.empty())
+    fail(ErrorKind::Format, "it has no config.json and no tokenizer{}",
+         other_formats_advice(listing));
   if (!choice.weights) return files;
 
   const std::size_t without_weights = files.size();
-  for (const std::string& folder : folders)
-    std::ranges::move(weight_files(listing, folder, choice), std::back_inserter(files));
+  for (const std::string& folder : folders) {
+    std::ranges::move(
+        folder == root ? network_files(listing, choice) : weight_files(listing, folder, choice),
+        std::back_inserter(files));
+  }
   // PEFT's adapter lies beside its base model, or alone.
   if (listing.contains("adapter_model.safetensors"))
     files.emplace_back("adapter_model.safetensors");
@@ -154,7 +190,7 @@ std::vector<std::string> needed_files(const Listing& listing, const FileChoice& 
     fail(ErrorKind::Format,
          "it has neither {} nor {}. For its tokenizer alone, turn off the option weights "
          "(--no-weights){}",
-         kWeightFiles[0], kWeightFiles[1], gguf_advice(listing));
+         kWeightFiles[0], kWeightFiles[1], other_formats_advice(listing));
   }
   return files;
 }

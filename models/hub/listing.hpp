@@ -16,6 +16,12 @@ namespace wick::models {
 /// The unsharded file of each format, in the order of preference.
 constexpr std::array<std::string_view, 2> kWeightFiles{"model.safetensors", "pytorch_model.bin"};
 
+/// What a tokenizer is read from if there is no tokenizer.json.
+constexpr std::array<std::string_view, 3> kVocabularyFiles{"vocab.txt", "vocab.json", "merges.txt"};
+constexpr std::array<std::string_view, 5> kSentencePieceFiles{
+    "spiece.model", "sentencepiece.bpe.model", "spm.model", "tokenizer.model",
+    "sentencepiece.model"};
+
 struct ListedFile {
   std::int64_t size = 0;
   /// The etag, which names the blob: the SHA-256 of an LFS file, or git's SHA-1 of another. It is
@@ -42,13 +48,15 @@ struct FileChoice {
   /// Whether the snapshot has a file already. Weights that it has are not fetched in another
   /// format.
   std::function<bool(const std::string&)> is_cached;
-  std::function<Json(const std::string&)> read_index;
-  /// If this names a GGUF file, then that is all that is needed, with its other parts.
-  std::string gguf_file = {};
+  std::function<Json(const std::string&)> read_json;
+  /// A GGUF file is all that is needed, with its other parts. An ONNX file replaces the weights.
+  std::string named_file = {};
+  /// Whether Wick can build the model of a config.json. If not, it needs the model's ONNX file.
+  std::function<bool(const Json&)> is_built_in = {};
 };
 
 /// The files that Wick needs, with the weights last. It is an error if there are none, or no
-/// weights where those are wanted.
+/// weights where those are wanted. Only an ONNX file itself says what external data it needs.
 std::vector<std::string> needed_files(const Listing& listing, const FileChoice& choice);
 
 }  // namespace wick::models

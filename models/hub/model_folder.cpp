@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "models/hub/gguf/source.hpp"
+#include "models/hub/onnx_files.hpp"
 #include "models/hub/shard_index.hpp"
 
 namespace wick::models {
@@ -14,7 +15,7 @@ bool is_gguf_file(const std::string& path, const FileSystem* files) {
   // On the disk, `find_model` has already refused any other kind of file.
   std::error_code ignored;
   return files != nullptr ? gguf::has_extension(path)
-                          : std::filesystem::is_regular_file(path, ignored);
+                          : std::filesystem::is_regular_file(path, ignored) && !is_onnx_name(path);
 }
 
 std::unique_ptr<const FileSource> source_of_folder(const FileSystem* files) {
@@ -37,9 +38,26 @@ std::string file_path_advice(const FileSource& source, const std::string& folder
 ModelFolder::ModelFolder(std::string_view name, const FileSystem* files, Download needed)
     : name_(name),
       folder_(files != nullptr ? name_ : find_model(name, needed).string()),
+      is_cached_(folder_ != name_),
       is_gguf_(is_gguf_file(folder_, files)),
       source_(is_gguf_ ? gguf::folder_source(folder_, files) : source_of_folder(files)),
-      needed_(needed) {}
+      needed_(needed) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  if (!is_onnx_name(folder_)) return;
+  // A folder's name may end in ".onnx" too.
+  if (files != nullptr ? !source_->has(source_->join(".", folder_))
+                       : fs::is_directory(folder_, ignored))
+    return;
+  onnx_ = files != nullptr ? source_->join(".", folder_) : folder_;
+  // The file's own link is not followed, because in the cache it leads away from its neighbours.
+  const std::string whole =
+      files != nullptr ? onnx_ : fs::absolute(onnx_).lexically_normal().generic_string();
+  folder_ =
+      model_folder_of_onnx(whole, [&](const std::string& path) { return source_->has(path); });
+  if (folder_.size() > 1) folder_.pop_back();
+  if (folder_.empty()) folder_ = ".";
+}
 
 Listing ModelFolder::listing() const {
   return is_cached() && !is_gguf_ ? known_listing(folder_).value_or(Listing()) : Listing();
@@ -62,12 +80,13 @@ bool ModelFolder::has(std::string_view file) const {
 
 void ModelFolder::report_missing(std::string_view file) const {
   if (is_gguf_) fail(ErrorKind::Io, "the GGUF file {} has nothing that stands for {}", name_, file);
+  const std::string others = file == kWeightFiles[0] ? onnx_advice() : "";
   if (!is_cached()) {
-    fail(ErrorKind::Io, "the folder {} has no {}{}", name_, file,
-         file_path_advice(*source_, folder_));
+    fail(ErrorKind::Io, "the folder {} has no {}{}{}", onnx_.empty() ? name_ : folder_, file,
+         file_path_advice(*source_, folder_), others);
   }
-  fail(ErrorKind::Io, "the cached copy of {} has no {}. To get it, {}", name_, file,
-       download_advice(name_, needed_));
+  fail(ErrorKind::Io, "the cached copy of {} has no {}. To get it, {}{}", name_, file,
+       download_advice(name_, needed_), others);
 }
 
 std::string ModelFolder::path(std::string_view file) const {
@@ -96,7 +115,25 @@ std::optional<std::string> ModelFolder::missing_shard(std::string_view index) co
   return std::nullopt;
 }
 
+std::string ModelFolder::onnx_advice() const {
+  std::vector<std::string> paths = names_in("");
+  for (const std::string& name : names_in("onnx")) paths.push_back("onnx/" + name);
+  return models::onnx_advice(paths);
+}
+
+bool ModelFolder::has_weights() const {
+  return std::ranges::any_of(kWeightFiles, [&](std::string_view file) {
+    return has(file) || has(text("{}{}", file, kIndexSuffix));
+  });
+}
+
 std::string ModelFolder::weights_path() const {
+  if (!onnx_.empty()) {
+    fail(ErrorKind::Value,
+         "{} is an ONNX file, which only the tasks that embed, rerank, classify, tag or answer "
+         "take, and only for text. To run its graph, use `wick run`, or in code onnx::Model",
+         name_);
+  }
   // A folder may have the index of each format, but the shards of only one.
   std::optional<std::string> lacking;
   for (const std::string_view file : kWeightFiles) {

@@ -16,13 +16,13 @@ namespace wick::models {
 /// The files of one pretrained model.
 class ModelFolder {
  public:
-  /// `name` is a folder or a GGUF file in `files`, or if that is null, as for `find_model`. An
-  /// error for a missing file says how to download `needed`.
+  /// `name` is a folder, a GGUF file or an ONNX file in `files`, or if that is null, as for
+  /// `find_model`. An error for a missing file says how to download `needed`.
   ModelFolder(std::string_view name, const FileSystem* files,
               Download needed = Download::Everything);
 
   /// Whether it is the cache's copy of a model on the hub, which may lack some of the files.
-  [[nodiscard]] bool is_cached() const { return folder_ != name_; }
+  [[nodiscard]] bool is_cached() const { return is_cached_; }
   [[nodiscard]] bool is_gguf() const { return is_gguf_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const FileSource& source() const { return *source_; }
@@ -44,6 +44,13 @@ class ModelFolder {
   /// Null if there is no such file.
   [[nodiscard]] Json optional_json(std::string_view file) const;
 
+  /// The path of the ONNX file that the name gave, or empty. The folder is then that file's
+  /// model's.
+  [[nodiscard]] const std::string& named_onnx() const { return onnx_; }
+  /// A sentence to follow an error, which lists the folder's ONNX files. It is empty without any.
+  [[nodiscard]] std::string onnx_advice() const;
+  /// Whether it has a file of weights, or an index, in a format that `weights` reads.
+  [[nodiscard]] bool has_weights() const;
   /// From safetensors if there are any, or else from PyTorch's format, whole or in shards.
   [[nodiscard]] StateDict weights(const PretrainedOptions& options,
                                   const MatrixRoles& roles = {}) const;
@@ -58,8 +65,10 @@ class ModelFolder {
 
   std::string name_;
   std::string folder_;
+  bool is_cached_;
   bool is_gguf_;
   std::unique_ptr<const FileSource> source_;
+  std::string onnx_;
   Download needed_;
 };
 

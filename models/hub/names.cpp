@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/hub/gguf/source.hpp"
+#include "models/hub/onnx_files.hpp"
 
 namespace wick::models {
 
@@ -30,7 +31,9 @@ std::optional<HubName> HubName::parse(std::string_view name) {
   const std::size_t sign = name.find('@');
   std::string_view repository = name.substr(0, sign);
   std::string_view file;
-  if (gguf::has_extension(repository)) {
+  // A repository's own name may end in ".onnx".
+  if (gguf::has_extension(repository) ||
+      (is_onnx_name(repository) && std::ranges::count(repository, '/') > 1)) {
     if (!is_plain_path(repository) || std::ranges::count(repository, '/') < 2) return std::nullopt;
     const std::size_t slash = repository.find('/', repository.find('/') + 1);
     file = repository.substr(slash + 1);
@@ -42,7 +45,8 @@ std::optional<HubName> HubName::parse(std::string_view name) {
       repository.find("--") != std::string_view::npos || !is_plain_path(revision)) {
     return std::nullopt;
   }
-  return HubName{std::string(repository), std::string(revision), std::string(file)};
+  return HubName{std::string(repository), std::string(revision), std::string(file),
+                 sign != std::string_view::npos};
 }
 
 bool is_hub_name(std::string_view name) { return HubName::parse(name).has_value(); }

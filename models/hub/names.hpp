@@ -20,14 +20,16 @@ inline bool is_commit(std::string_view revision) { return is_digest(revision, kS
 bool is_plain_path(std::string_view path);
 
 struct HubName {
-  /// Splits "REPOSITORY@REVISION" or "OWNER/NAME/FILE.gguf@REVISION". It returns nothing for what
-  /// the hub could not have.
+  /// Splits "REPOSITORY@REVISION" or "OWNER/NAME/FILE@REVISION", where the file is GGUF or ONNX. It
+  /// returns nothing for what the hub could not have.
   static std::optional<HubName> parse(std::string_view name);
 
   std::string repository;
   std::string revision;
-  /// The path of a GGUF file in the repository, or empty.
+  /// The path of a file in the repository, or empty.
   std::string file = {};
+  /// Whether the revision was given, and is not "main" by default.
+  bool is_pinned = false;
 };
 
 }  // namespace wick::models

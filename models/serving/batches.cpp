@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "models/transformer/precision.hpp"
 
@@ -17,41 +18,18 @@ using std::int64_t;
 /// The number of rows for the next batch, from places that are sorted longest first. Once a batch
 /// has enough tokens to keep a GEMM busy, it takes no row that needs more than an eighth of
 /// padding.
-std::size_t batch_size(std::span<const TokenRow> rows, std::span<const int64_t> places) {
+std::size_t batch_size(std::span<const TokenRow> rows, std::span<const int64_t> places,
+                       const BatchRules& rules) {
   constexpr std::size_t kEnoughTokens = 256;
   constexpr std::size_t kMostTokens = 4096;
   const std::size_t longest = rows[places[0]].ids.size();
   std::size_t count = 1;
   for (; count < places.size() && (count + 1) * longest <= kMostTokens; ++count) {
-    if (count * longest >= kEnoughTokens && rows[places[count]].ids.size() * 8 < longest * 7) break;
+    const std::size_t length = rows[places[count]].ids.size();
+    if (std::cmp_equal(count, rules.most_rows) || (length < longest && !rules.mixes_lengths)) break;
+    if (count * longest >= kEnoughTokens && length * 8 < longest * 7) break;
   }
   return count;
-}
-
-Batch padded_batch(const Network& network, std::span<const TokenRow> rows,
-                   std::span<const int64_t> places) {
-  const int64_t longest = std::ssize(rows[places[0]].ids);
-  std::vector<int64_t> ids;
-  std::vector<int64_t> types;
-  std::vector<int64_t> counts;
-  for (const int64_t place : places) {
-    const TokenRow& row = rows[place];
-    ids.insert(ids.end(), row.ids.begin(), row.ids.end());
-    types.insert(types.end(), row.type_ids.begin(), row.type_ids.end());
-    counts.push_back(std::ssize(row.ids));
-    ids.resize(counts.size() * longest);
-    types.resize(ids.size());
-  }
-  const TensorOptions here{.device = network.first_weight().device()};
-  Batch batch{.input_ids = tensor(ids, here).view({-1, longest}),
-              .inputs = {},
-              .lengths = tensor(counts, here).unsqueeze(1),
-              .places = {places.begin(), places.end()}};
-  if (counts.back() < longest) batch.inputs.attention_mask = arange(longest, here) < batch.lengths;
-  // RoBERTa has a table of one type, which a pair's second text gets too.
-  if (network.spec().stack.tokens()->type_count > 1 && std::ranges::max(types) > 0)
-    batch.inputs.token_type_ids = tensor(types, here).view({-1, longest});
-  return batch;
 }
 
 /// Averages the vectors of one text's windows, weighted by their tokens, into [1, features].
@@ -65,20 +43,46 @@ Tensor averaged(const Tensor& vectors, std::span<const TokenRow> windows) {
 
 }  // namespace
 
-void for_each_batch(const Network& network, std::span<const TokenRow> rows,
+Batch padded_batch(const TextNetwork& network, std::span<const TokenRow> rows,
+                   std::span<const int64_t> places) {
+  const int64_t longest = std::ssize(rows[places[0]].ids);
+  const BatchRules rules = network.batch_rules();
+  std::vector<int64_t> ids;
+  std::vector<int64_t> types;
+  std::vector<int64_t> counts;
+  for (const int64_t place : places) {
+    const TokenRow& row = rows[place];
+    ids.insert(ids.end(), row.ids.begin(), row.ids.end());
+    types.insert(types.end(), row.type_ids.begin(), row.type_ids.end());
+    counts.push_back(std::ssize(row.ids));
+    ids.resize(counts.size() * longest, rules.pad_id);
+    types.resize(ids.size());
+  }
+  const TensorOptions here{.device = network.device()};
+  Batch batch{.input_ids = tensor(ids, here).view({-1, longest}),
+              .inputs = {},
+              .lengths = tensor(counts, here).unsqueeze(1),
+              .places = {places.begin(), places.end()}};
+  if (counts.back() < longest) batch.inputs.attention_mask = arange(longest, here) < batch.lengths;
+  if (rules.reads_type_ids && std::ranges::max(types) > 0)
+    batch.inputs.token_type_ids = tensor(types, here).view({-1, longest});
+  return batch;
+}
+
+void for_each_batch(const TextNetwork& network, std::span<const TokenRow> rows,
                     const std::function<void(const Batch&)>& visit) {
   std::vector<int64_t> places(rows.size());
   std::iota(places.begin(), places.end(), 0);
   std::ranges::stable_sort(places, std::greater(),
                            [&](int64_t place) { return rows[place].ids.size(); });
   for (std::span<const int64_t> left = places; !left.empty();) {
-    const std::size_t count = batch_size(rows, left);
+    const std::size_t count = batch_size(rows, left, network.batch_rules());
     visit(padded_batch(network, rows, left.first(count)));
     left = left.subspan(count);
   }
 }
 
-Tensor vectors_of_texts(const Network& network, std::vector<TextRows> texts,
+Tensor vectors_of_texts(const TextNetwork& network, std::vector<TextRows> texts,
                         const std::function<Tensor(const Batch&)>& run) {
   std::vector<TokenRow> rows;
   std::vector<int64_t> rows_of_text;
@@ -107,19 +111,17 @@ Tensor vectors_of_texts(const Network& network, std::vector<TextRows> texts,
   return cat(of_texts);
 }
 
-Tensor logits_of_texts(const Network& network, std::vector<TextRows> texts) {
-  if (texts.empty())
-    return empty({0, std::ssize(network.labels)}, {.device = network.first_weight().device()});
+Tensor logits_of_texts(const TextNetwork& network, std::vector<TextRows> texts) {
+  if (texts.empty()) return empty({0, std::ssize(network.labels())}, {.device = network.device()});
   return vectors_of_texts(network, std::move(texts), [&](const Batch& batch) {
-    return at_least_float32(network.logits(batch.input_ids, batch.inputs));
+    return at_least_float32(network.logits(batch));
   });
 }
 
-std::vector<Tensor> logits_of_tokens(const Network& network, std::span<const TokenRow> rows) {
+std::vector<Tensor> logits_of_tokens(const TextNetwork& network, std::span<const TokenRow> rows) {
   std::vector<Tensor> all(rows.size());
   for_each_batch(network, rows, [&](const Batch& batch) {
-    const Tensor logits =
-        network.logits(batch.input_ids, batch.inputs).to(Device::cpu(), DType::Float32);
+    const Tensor logits = network.logits(batch).to(Device::cpu(), DType::Float32);
     for (int64_t i = 0; i < std::ssize(batch.places); ++i) {
       const int64_t place = batch.places[i];
       all[place] = logits[i].narrow(0, 0, std::ssize(rows[place].ids));

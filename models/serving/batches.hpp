@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "models/transformer/network.hpp"
+#include "models/serving/text_network.hpp"
 
 namespace wick::models {
 
@@ -21,29 +21,22 @@ struct TokenRow {
 /// The one row of a text, or its windows.
 using TextRows = std::vector<TokenRow>;
 
-/// Rows that are padded on the right, on the network's device.
-struct Batch {
-  Tensor input_ids;
-  /// It has a mask only if a row is padded, and type ids only if one of them is not 0.
-  TransformerInputs inputs;
-  /// [rows, 1].
-  Tensor lengths;
-  /// Each row's index in the caller's list.
-  std::vector<std::int64_t> places;
-};
+/// Makes one batch of the rows at `places`, of which the first must be the longest.
+Batch padded_batch(const TextNetwork& network, std::span<const TokenRow> rows,
+                   std::span<const std::int64_t> places);
 
-void for_each_batch(const Network& network, std::span<const TokenRow> rows,
+void for_each_batch(const TextNetwork& network, std::span<const TokenRow> rows,
                     const std::function<void(const Batch&)>& visit);
 
 /// Returns one vector for each text, as [texts, features]. `run` gives one for each row of a batch,
 /// and those of a text's windows are averaged by their token counts. There must be a text.
-Tensor vectors_of_texts(const Network& network, std::vector<TextRows> texts,
+Tensor vectors_of_texts(const TextNetwork& network, std::vector<TextRows> texts,
                         const std::function<Tensor(const Batch&)>& run);
 
 /// The logits of a classification head for each text, as [texts, labels] in float32 or wider.
-Tensor logits_of_texts(const Network& network, std::vector<TextRows> texts);
+Tensor logits_of_texts(const TextNetwork& network, std::vector<TextRows> texts);
 
 /// The logits for each token of each row, as [tokens, outputs] in float32 on the CPU.
-std::vector<Tensor> logits_of_tokens(const Network& network, std::span<const TokenRow> rows);
+std::vector<Tensor> logits_of_tokens(const TextNetwork& network, std::span<const TokenRow> rows);
 
 }  // namespace wick::models

@@ -7,8 +7,10 @@
 #include <limits>
 #include <vector>
 
+#include "base/fail.hpp"
 #include "models/tasks/dense_module.hpp"
 #include "models/tasks/embedder_settings.hpp"
+#include "models/tasks/onnx/network.hpp"
 #include "models/tasks/text_task.hpp"
 #include "models/tasks/token_rows.hpp"
 #include "models/tokenizer/cancellation.hpp"
@@ -41,12 +43,11 @@ Tensor pooled(Pooling pooling, const Tensor& hidden, const Tensor& lengths, int6
   }
 }
 
-Tensor pooled_batch(const Network& network, const EmbedderSettings& settings, const Batch& batch,
-                    int64_t skipped) {
-  if (settings.poolings.empty())
-    return at_least_float32(network.features(batch.input_ids, batch.inputs));
+Tensor pooled_batch(const TextNetwork& network, const EmbedderSettings& settings,
+                    const Batch& batch, int64_t skipped) {
   const bool first_only = skipped == 0 && settings.poolings == std::vector{Pooling::Cls};
-  const Tensor hidden = at_least_float32(network.encode(batch.input_ids, batch.inputs, first_only));
+  const Tensor hidden = at_least_float32(network.encode(batch, first_only));
+  if (network.pools()) return hidden;
   std::vector<Tensor> vectors;
   vectors.reserve(settings.poolings.size());
   for (const Pooling pooling : settings.poolings)
@@ -55,10 +56,35 @@ Tensor pooled_batch(const Network& network, const EmbedderSettings& settings, co
 }
 
 /// The number of features that pooling gives.
-int64_t pooled_width(const Network& network, const EmbedderSettings& settings) {
-  const Spec& spec = network.spec();
-  return spec.contrastive ? spec.contrastive->width
-                          : spec.stack.width * std::ssize(settings.poolings);
+int64_t pooled_width(const TextNetwork& network, const EmbedderSettings& settings) {
+  return network.width() * (network.pools() ? 1 : std::ssize(settings.poolings));
+}
+
+/// Loads the network and its tokenizer. A graph that pools by itself drops the settings for that.
+TextTask load_encoder(std::string_view name, const PretrainedOptions& options,
+                      const EmbedderOptions& embedding, EmbedderSettings& settings) {
+  if (settings.onnx_file.empty()) {
+    Transformer model =
+        Transformer::from_pretrained(settings.transformer, options, {.head = Head::None});
+    return {std::move(model), Tokenizer::from_pretrained(settings.transformer, {options.files}),
+            settings.max_seq_length};
+  }
+  const Tokenizer tokenizer = Tokenizer::from_pretrained(settings.transformer, {options.files});
+  auto network = load_onnx_network(
+      settings.onnx_file, ModelFolder(settings.transformer, options.files), tokenizer, options,
+      {.job = "embed texts", .has_pooling = !settings.poolings.empty()});
+  if (network->pools()) {
+    if (embedding.pooling || !settings.pools_prompt) {
+      fail(ErrorKind::Value, "{} pools its tokens by itself, so it cannot follow {}",
+           settings.onnx_file, embedding.pooling ? "the option pooling" : "include_prompt");
+    }
+    // Exporters put the Dense modules into such a graph too.
+    settings.poolings.clear();
+    settings.dense_folders.clear();
+  } else if (settings.poolings.empty()) {
+    detail::refuse_without_pooling(ModelFolder(name, options.files));
+  }
+  return TextTaskAccess::make(std::move(network), tokenizer, settings.max_seq_length);
 }
 
 /// Puts the prompt before the text, and lowercases both if the model asks for that.
@@ -80,9 +106,8 @@ std::string checked_prompt(const EmbedderSettings& settings, const EmbedOptions&
 
 }  // namespace
 
-Embedder::Embedder(Transformer model, const Tokenizer& tokenizer, EmbedderSettings settings,
-                   nn::Sequential dense)
-    : TextTask(std::move(model), tokenizer, settings.max_seq_length),
+Embedder::Embedder(TextTask task, EmbedderSettings settings, nn::Sequential dense)
+    : TextTask(std::move(task)),
       settings_(std::make_shared<EmbedderSettings>(std::move(settings))),
       dense_(std::move(dense)) {
   eval();
@@ -91,17 +116,15 @@ Embedder::Embedder(Transformer model, const Tokenizer& tokenizer, EmbedderSettin
 Embedder Embedder::from_pretrained(std::string_view name, const PretrainedOptions& options,
                                    const EmbedderOptions& embedding) {
   EmbedderSettings settings = EmbedderSettings::read(name, options.files, embedding);
-  Transformer model =
-      Transformer::from_pretrained(settings.transformer, options, {.head = Head::None});
+  TextTask task = load_encoder(name, options, embedding, settings);
   nn::Sequential dense;
-  int64_t width = pooled_width(Network::of(model), settings);
+  int64_t width = pooled_width(network_of(task), settings);
   for (const std::string& folder : settings.dense_folders) {
     DenseModule module(folder, options, width);
     width = module.out_features();
     dense.push_back(std::move(module));
   }
-  const Tokenizer tokenizer = Tokenizer::from_pretrained(settings.transformer, {options.files});
-  return {std::move(model), tokenizer, std::move(settings), std::move(dense)};
+  return {std::move(task), std::move(settings), std::move(dense)};
 }
 
 void Embedder::members(nn::Members& member) {
@@ -110,7 +133,7 @@ void Embedder::members(nn::Members& member) {
 }
 
 void Embedder::write_own_files(const std::filesystem::path& folder) const {
-  const auto folders = settings_->write(folder, Network::of(model()).spec().stack.width);
+  const auto folders = settings_->write(folder, network_of(*this).width());
   for (int64_t i = 0; i < std::ssize(folders); ++i)
     dynamic_cast<const DenseModule&>(dense_[i]).write(folders[i]);
 }
@@ -118,7 +141,7 @@ void Embedder::write_own_files(const std::filesystem::path& folder) const {
 int64_t Embedder::dimension() const {
   const int64_t width = dense_.size() > 0
                             ? dynamic_cast<const DenseModule&>(dense_[-1]).out_features()
-                            : pooled_width(Network::of(model()), *settings_);
+                            : pooled_width(network_of(*this), *settings_);
   return std::min(width, settings_->truncate_dim.value_or(width));
 }
 
@@ -137,7 +160,8 @@ Tensor Embedder::embed(std::span<const std::string> texts, const EmbedOptions& o
 Tensor Embedder::forward(std::span<const std::string> texts, const EmbedOptions& options) const {
   const EmbedderSettings& settings = *settings_;
   const std::string prompt = checked_prompt(settings, options);
-  if (texts.empty()) return empty({0, dimension()}, {.device = model().device()});
+  const TextNetwork& network = network_of(*this);
+  if (texts.empty()) return empty({0, dimension()}, {.device = network.device()});
   const RowMaker make(*this, settings.long_texts);
   const std::string prefix = prepared(settings, prompt, "");
   std::vector<TextRows> rows;
@@ -152,7 +176,6 @@ Tensor Embedder::forward(std::span<const std::string> texts, const EmbedOptions&
   if (!settings.pools_prompt && !prompt.empty())
     skipped = make.start_of_text() + std::ssize(make.bare_ids(prefix));
 
-  const Network& network = Network::of(model());
   Tensor vectors = vectors_of_texts(network, std::move(rows), [&](const Batch& batch) {
     const Tensor projected = dense_(pooled_batch(network, settings, batch, skipped));
     return settings.normalizes ? normalize(projected) : projected;

@@ -10,6 +10,7 @@
 #include "models/families/families.hpp"
 #include "models/families/loading.hpp"
 #include "models/hub/json_object.hpp"
+#include "models/tasks/network_choice.hpp"
 #include "models/tasks/text_task.hpp"
 
 namespace wick::detail {
@@ -131,22 +132,6 @@ void read_lengths(const ModelFolder& folder, const std::string& inner, EmbedderS
   settings.max_seq_length = models::read_max_seq_length(folder, inner);
 }
 
-/// Refuses to guess the pooling, which would give plausible vectors that are not the model's.
-[[noreturn]] void refuse_without_pooling(const ModelFolder& folder, std::string_view name,
-                                         const Json& config) {
-  std::string message =
-      text("{} has no modules.json with a Pooling, to say how it pools its tokens", name);
-  for (const Json& architecture : config["architectures"].items()) {
-    if (!architecture.view().ends_with("Model"))
-      message += text(", and a {} is not made for embedding", architecture.view());
-  }
-  message += ". To embed with it all the same, set the option pooling (--pooling mean)";
-  if (folder.is_cached()) {
-    message += ". If the cached copy is incomplete, " + models::download_advice(name);
-  }
-  fail(ErrorKind::Value, "{}", message);
-}
-
 std::string pooling_config(const EmbedderSettings& settings, std::int64_t width) {
   models::JsonObject json{{"word_embedding_dimension", std::to_string(width)},
                           {"include_prompt", settings.pools_prompt ? "true" : "false"}};
@@ -168,6 +153,22 @@ std::string pooling_config(const EmbedderSettings& settings, std::int64_t width)
 
 }  // namespace
 
+void refuse_without_pooling(const ModelFolder& folder) {
+  const std::string& name = folder.name();
+  std::string message =
+      text("{} has no modules.json with a Pooling, to say how it pools its tokens", name);
+  const Json config = folder.optional_json("config.json");
+  for (const Json& architecture : config["architectures"].items()) {
+    if (!architecture.view().ends_with("Model"))
+      message += text(", and a {} is not made for embedding", architecture.view());
+  }
+  message += ". To embed with it all the same, set the option pooling (--pooling mean)";
+  if (folder.is_cached()) {
+    message += ". If the cached copy is incomplete, " + models::download_advice(name);
+  }
+  fail(ErrorKind::Value, "{}", message);
+}
+
 EmbedderSettings EmbedderSettings::read(std::string_view name, const models::FileSystem* files,
                                         const models::EmbedderOptions& options) {
   using models::FamilyKind;
@@ -187,7 +188,13 @@ EmbedderSettings EmbedderSettings::read(std::string_view name, const models::Fil
   settings.long_texts = options.long_texts;
   if (options.pooling) settings.poolings = {*options.pooling};
 
-  const Json config = models::read_config(ModelFolder(settings.transformer, files));
+  const ModelFolder network(settings.transformer, files);
+  settings.onnx_file = folder.named_onnx();
+  if (settings.onnx_file.empty()) settings.onnx_file = onnx_network_file(network).value_or("");
+  // Only the graph can say whether it needs a pooling.
+  if (!settings.onnx_file.empty()) return settings;
+
+  const Json config = models::read_config(network);
   const models::Family& family =
       models::family_of(config, {FamilyKind::Encoder, FamilyKind::Decoder,
                                  FamilyKind::EncoderDecoder, FamilyKind::Contrastive});
@@ -197,7 +204,7 @@ EmbedderSettings EmbedderSettings::read(std::string_view name, const models::Fil
     if (!settings.poolings.empty())
       fail(ErrorKind::Value, "CLIP pools its tokens by itself, and takes no pooling");
   } else if (settings.poolings.empty()) {
-    refuse_without_pooling(folder, name, config);
+    refuse_without_pooling(folder);
   }
   return settings;
 }

@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "models/hub/model_folder.hpp"
+
 namespace wick::detail {
 
 struct EmbedderSettings {
@@ -26,7 +28,9 @@ struct EmbedderSettings {
 
   /// The name or the folder of the transformer and its tokenizer.
   std::string transformer;
-  /// The vectors of these poolings are concatenated. CLIP has none, and pools by itself.
+  /// The path of the ONNX file that runs in the transformer's place, or empty.
+  std::string onnx_file;
+  /// The vectors of these poolings are concatenated. A network that pools by itself has none.
   std::vector<models::Pooling> poolings;
   /// Whether the prompt's tokens are pooled too.
   bool pools_prompt = true;
@@ -43,5 +47,8 @@ struct EmbedderSettings {
   /// The text of config_sentence_transformers.json, or "null".
   std::string model_config;
 };
+
+/// Refuses to guess the pooling, which would give plausible vectors that are not the model's.
+[[noreturn]] void refuse_without_pooling(const models::ModelFolder& folder);
 
 }  // namespace wick::detail

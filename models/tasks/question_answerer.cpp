@@ -84,7 +84,7 @@ Answer QuestionAnswerer::answer(std::string_view question, std::string_view pass
   std::vector<TokenRow> rows;
   rows.reserve(starts.size());
   for (const int64_t start : starts) rows.push_back(make.framed(asked, window(text.ids, start)));
-  const std::vector<Tensor> logits = logits_of_tokens(Network::of(model()), rows);
+  const std::vector<Tensor> logits = logits_of_tokens(network_of(*this), rows);
 
   TokenSpan best;
   for (std::size_t i = 0; i < starts.size(); ++i) {

@@ -23,7 +23,7 @@ Reranker::Reranker(TextTask task, LongTexts long_texts)
 Reranker Reranker::from_pretrained(std::string_view name, const PretrainedOptions& options,
                                    const RerankerOptions& reranking, const HeadOptions& head) {
   TextTask task = load_text_task(name, options, Head::Classification, head, "rerank");
-  if (const std::size_t outputs = task.model().labels().size(); outputs != 1) {
+  if (const std::size_t outputs = network_of(task).labels().size(); outputs != 1) {
     fail(ErrorKind::Value,
          "{} has {} classes, but a reranker gives one score: it is for `wick classify`, or in code "
          "for "
@@ -40,7 +40,7 @@ std::vector<float> Reranker::rerank(std::string_view query,
   std::vector<TextRows> pairs;
   for (const std::string& passage : passages)
     pairs.push_back(rows_of_pair(make, query, passage, pairs.size()));
-  const Tensor scores = logits_of_texts(Network::of(model()), std::move(pairs));
+  const Tensor scores = logits_of_texts(network_of(*this), std::move(pairs));
   check_scores(scores);
   return scores.to_vector<float>();
 }
@@ -55,7 +55,7 @@ Tensor Reranker::forward(std::span<const std::string> queries,
   pairs.reserve(queries.size());
   for (std::size_t i = 0; i < queries.size(); ++i)
     pairs.push_back(rows_of_pair(make, queries[i], passages[i], i));
-  return logits_of_texts(Network::of(model()), std::move(pairs)).squeeze(1);
+  return logits_of_texts(network_of(*this), std::move(pairs)).squeeze(1);
 }
 
 }  // namespace wick::models

@@ -110,7 +110,7 @@ std::vector<std::vector<Entity>> Tagger::tag(std::span<const std::string> texts)
       rows.push_back(
           make.framed(ids.subspan(start, std::min<int64_t>(room, std::ssize(ids) - start))));
   }
-  const std::vector<Tensor> logits = logits_of_tokens(Network::of(model()), rows);
+  const std::vector<Tensor> logits = logits_of_tokens(network_of(*this), rows);
   std::vector<std::vector<Entity>> all(texts.size());
   auto window = logits.begin();
   for (std::size_t i = 0; i < tagged.size(); ++i) {
@@ -118,7 +118,7 @@ std::vector<std::vector<Entity>> Tagger::tag(std::span<const std::string> texts)
     for (const int64_t start : tagged[i].window_starts) {
       const int64_t count = std::min<int64_t>(room, std::ssize(text.ids) - start);
       const Tensor own = (window++)->narrow(0, make.start_of_text(), count);
-      std::vector<Entity> found = entities_of(text, own, start, model().labels());
+      std::vector<Entity> found = entities_of(text, own, start, network_of(*this).labels());
       if (!found.empty() && !all[i].empty())
         join_if_cut(all[i].back(), found.front(), words_of(text, start, overlap));
       std::ranges::move(found, std::back_inserter(all[i]));

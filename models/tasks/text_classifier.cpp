@@ -43,7 +43,7 @@ Tensor entailment_logits(const TextClassifier& classifier, const RowMaker& make,
     for (const std::string& sentence : sentences)
       pairs.push_back(make.of_pair(texts[i], sentence, PairSide::First, name + ", with a label,"));
   }
-  const Tensor all = logits_of_texts(Network::of(classifier.model()), std::move(pairs));
+  const Tensor all = logits_of_texts(network_of(classifier), std::move(pairs));
   Tensor logits = all.select(1, entailment);
   // As in transformers, contradiction is the class at the other end. A softmax of two logits is the
   // sigmoid of their difference.
@@ -64,6 +64,10 @@ TextClassifier TextClassifier::from_pretrained(std::string_view name,
           classifying.long_texts};
 }
 
+const std::vector<std::string>& TextClassifier::labels() const {
+  return network_of(*this).labels();
+}
+
 Tensor TextClassifier::forward(std::span<const std::string> texts) const {
   const RowMaker make(*this, long_texts_);
   std::vector<TextRows> rows;
@@ -72,7 +76,7 @@ Tensor TextClassifier::forward(std::span<const std::string> texts) const {
     check_utf8(given, name);
     rows.push_back(make.of(given, name));
   }
-  return logits_of_texts(Network::of(model()), std::move(rows));
+  return logits_of_texts(network_of(*this), std::move(rows));
 }
 
 std::vector<std::vector<Prediction>> TextClassifier::classify(
@@ -81,12 +85,10 @@ std::vector<std::vector<Prediction>> TextClassifier::classify(
   const bool zero_shot = !options.candidate_labels.empty();
   check_classify_options(options, zero_shot);
   const std::vector<std::string>& names = zero_shot ? options.candidate_labels : labels();
-  const Origin& origin = Network::of(model()).origin;
-  const std::string problem =
-      origin.keeps_labels && !zero_shot ? origin.config["problem_type"].string("") : "";
+  const Json problem_type = network_of(*this).problem_type();
+  const std::string problem = zero_shot ? "" : problem_type.string("");
   if (problem == "regression") {
-    origin.config["problem_type"].refuse(
-        "so its outputs are no probabilities: `forward` gives them as they are");
+    problem_type.refuse("so its outputs are no probabilities: `forward` gives them as they are");
   }
   const bool independent =
       options.multi_label || names.size() == 1 || problem == "multi_label_classification";

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "models/hub/model_folder.hpp"
+#include "models/serving/text_network.hpp"
 
 namespace wick::models {
 
@@ -15,6 +16,16 @@ struct Inference {
   NoGrad no_grad;
   nn::EvalMode no_dropout;
 };
+
+struct TextTaskAccess {
+  static TextTask make(std::shared_ptr<TextNetwork> network, const Tokenizer& tokenizer,
+                       std::int64_t max_seq_length) {
+    return {std::move(network), tokenizer, max_seq_length};
+  }
+  static TextNetwork& network(const TextTask& task);
+};
+
+inline const TextNetwork& network_of(const TextTask& task) { return TextTaskAccess::network(task); }
 
 /// Loads a model of text whose head is `needed`, with its tokenizer. `job` is as for `check_head`.
 TextTask load_text_task(std::string_view name, PretrainedOptions options, Head needed,

@@ -30,9 +30,10 @@ std::uint32_t unit_offset(std::uint32_t unit) {
   return unit >> 10 << ((unit & 0x200) != 0 ? 8 : 0);
 }
 
+constexpr std::string_view kBase64Digits =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
 std::string from_base64(const Json& encoded) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string_view digits = encoded.view();
   if (digits.size() / 4 * 3 > kMostCharsmapBytes)
     encoded.refuse(text("but the limit for a charsmap is {} bytes", kMostCharsmapBytes));
@@ -41,7 +42,7 @@ std::string from_base64(const Json& encoded) {
   std::uint32_t bits = 0;
   int count = 0;
   for (const char digit : digits) {
-    const std::size_t value = kDigits.find(digit);
+    const std::size_t value = kBase64Digits.find(digit);
     if (value == std::string_view::npos) encoded.refuse("which is not base64");
     bits = bits << 6 | static_cast<std::uint32_t>(value);
     count += 6;
@@ -88,6 +89,19 @@ void count_replaced(std::string_view from, std::string_view to,
 }
 
 }  // namespace
+
+std::string precompiled_json(std::string_view charsmap) {
+  std::string digits;
+  for (std::size_t at = 0; at < charsmap.size(); at += 3) {
+    const std::string_view group = charsmap.substr(at, 3);
+    std::uint32_t bits = 0;
+    for (std::size_t i = 0; i < group.size(); ++i)
+      bits |= std::uint32_t{static_cast<unsigned char>(group[i])} << (16 - 8 * i);
+    for (std::size_t i = 0; i < 4; ++i)
+      digits += i <= group.size() ? kBase64Digits[bits >> (18 - 6 * i) & 63] : '=';
+  }
+  return text(R"({{"type": "Precompiled", "precompiled_charsmap": "{}"}})", digits);
+}
 
 Charsmap::Charsmap(const Json& encoded) {
   if (encoded.is_null() || encoded.view().empty()) return;

@@ -11,6 +11,9 @@
 
 namespace wick::models {
 
+/// The JSON of the Precompiled normalizer for a charsmap's bytes.
+std::string precompiled_json(std::string_view charsmap);
+
 /// SentencePiece's precompiled normalization rules: a double-array trie, in the layout of
 /// darts-clone, that maps short strings to their replacements.
 class Charsmap {

@@ -80,6 +80,22 @@ Normalizer::Step strip_accents(const Json& /*step*/) {
   };
 }
 
+/// SentencePiece's clean-up for machine translation, which drops control characters and turns
+/// invisible ones into spaces.
+Normalizer::Step nmt(const Json& /*step*/) {
+  return [](Piece piece) {
+    return map_characters(piece, [](std::string& to, char32_t c) {
+      constexpr std::u32string_view kBlanks =
+          U"\t\n\f\r\x1680\x200B\x200C\x200D\x200E\x200F\x2028\x2029\x2581\xFEFF\xFFFD";
+      if (kBlanks.find(c) != std::u32string_view::npos) {
+        to += ' ';
+      } else if (c == 0 || (c >= ' ' && c != 0x7F && c != 0x8F && c != 0x9F)) {
+        append(to, c);
+      }
+    });
+  };
+}
+
 Normalizer::Step strip_normalizer(const Json& step) {
   const bool left = step["strip_left"].boolean();
   const bool right = step["strip_right"].boolean();
@@ -114,6 +130,7 @@ Normalizer::Normalizer(const Json& settings) {
                                                           {"NFD", normal_form<NormalForm::NFD>},
                                                           {"NFKC", normal_form<NormalForm::NFKC>},
                                                           {"NFKD", normal_form<NormalForm::NFKD>},
+                                                          {"Nmt", nmt},
                                                           {"Lowercase", lowercase},
                                                           {"StripAccents", strip_accents},
                                                           {"Strip", strip_normalizer},

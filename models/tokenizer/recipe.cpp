@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "models/hub/model_folder.hpp"
+#include "models/hub/onnx_files.hpp"
 #include "models/tokenizer/config_agreement.hpp"
 #include "models/tokenizer/format_2.hpp"
 #include "models/tokenizer/special_tokens.hpp"
@@ -9,6 +10,11 @@
 #include "models/tokenizer/vocabulary_files.hpp"
 
 namespace wick::models {
+
+TokenizerRecipe TokenizerRecipe::of_model(const Json& model) {
+  const Json none = made_stage("null");
+  return {read_subword_model(model), {}, none, none, none, none, none, none};
+}
 
 TokenizerRecipe TokenizerRecipe::from_file(const Json& file) {
   file["version"].allow_only({R"("1.0")", R"("2.0")"});
@@ -29,12 +35,13 @@ TokenizerRecipe TokenizerRecipe::from_file(const Json& file) {
 TokenizerRecipe TokenizerRecipe::from_folder(const ModelFolder& folder) {
   const bool has_file = folder.has("tokenizer.json");
   // Without a vocabulary either, this is the error that says how to get the file.
-  if (!folder.has("vocab.txt") && !folder.has("vocab.json")) (void)folder.path("tokenizer.json");
+  if (!has_tokenizer("", [&](const std::string& file) { return folder.has(file); }))
+    (void)folder.path("tokenizer.json");
   const Json config = folder.optional_json("tokenizer_config.json");
   const TokenizerClass kind(folder, config);
   const SpecialTokens special(folder, config, kind);
   TokenizerRecipe recipe = has_file ? from_file(folder.json("tokenizer.json"))
-                                    : read_vocabulary_files(folder, kind, special);
+                                    : read_vocabulary_files(folder, kind, special, config);
   recipe.config = config;
   special.add_to(recipe);
   if (!has_file) add_class_template(kind, special, recipe);

@@ -17,6 +17,8 @@ class ModelFolder;
 /// What a tokenizer is made from, whichever files it came in. The stages are in the terms of
 /// tokenizer.json's format 1.0.
 struct TokenizerRecipe {
+  /// Has only this "model" of a tokenizer.json, and no other stage.
+  static TokenizerRecipe of_model(const Json& model);
   /// Reads a tokenizer.json of either format.
   static TokenizerRecipe from_file(const Json& file);
   /// Reads a model's files as transformers' AutoTokenizer does.

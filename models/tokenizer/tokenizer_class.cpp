@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "models/hub/model_folder.hpp"
+#include "models/tokenizer/sentence_piece.hpp"
 #include "models/tokenizer/special_tokens.hpp"
 
 namespace wick::models {
@@ -16,23 +17,38 @@ using Family = TokenizerClass::Family;
 
 struct KnownClass {
   std::string_view name;
-  std::string_view model_type;
+  /// The values of `model_type` that stand for it, with spaces between them.
+  std::string_view model_types;
   Family family;
 };
 
-constexpr auto kKnownClasses =
-    std::to_array<KnownClass>({{"PreTrainedTokenizer", "modernbert", Family::Generic},
-                               {"TokenizersBackend", "modernbert", Family::Generic},
-                               {"BertTokenizer", "bert", Family::Bert},
-                               {"DistilBertTokenizer", "distilbert", Family::Bert},
-                               {"ElectraTokenizer", "electra", Family::Bert},
-                               {"MPNetTokenizer", "mpnet", Family::MpNet},
-                               {"RobertaTokenizer", "roberta", Family::Roberta},
-                               {"BartTokenizer", "bart", Family::Roberta},
-                               {"GPT2Tokenizer", "gpt2", Family::Gpt2},
-                               {"LlamaTokenizer", "llama", Family::Llama},
-                               {"T5Tokenizer", "t5", Family::T5},
-                               {"XLMRobertaTokenizer", "xlm-roberta", Family::XlmRoberta}});
+constexpr auto kKnownClasses = std::to_array<KnownClass>({
+    {"PreTrainedTokenizer", "", Family::Generic},
+    {"TokenizersBackend", "modernbert", Family::Generic},
+    {"BertTokenizer", "bert bros ernie megatron-bert nezha nomic_bert", Family::Bert},
+    {"ConvBertTokenizer", "convbert", Family::Bert},
+    {"DistilBertTokenizer", "distilbert", Family::Bert},
+    {"ElectraTokenizer", "electra", Family::Bert},
+    {"LayoutLMTokenizer", "layoutlm", Family::Bert},
+    {"MobileBertTokenizer", "mobilebert", Family::Bert},
+    {"SqueezeBertTokenizer", "squeezebert", Family::Bert},
+    {"MPNetTokenizer", "mpnet", Family::MpNet},
+    {"RobertaTokenizer", "roberta data2vec-text ibert roberta-prelayernorm", Family::Roberta},
+    {"BartTokenizer", "bart", Family::Roberta},
+    {"LEDTokenizer", "led", Family::Roberta},
+    {"LongformerTokenizer", "longformer", Family::Roberta},
+    {"DebertaTokenizer", "deberta", Family::Deberta},
+    {"GPT2Tokenizer", "gpt2 gpt_neo gptj", Family::Gpt2},
+    {"Qwen2Tokenizer", "qwen2 qwen3", Family::Qwen2},
+    {"WhisperTokenizer", "whisper", Family::Whisper},
+    {"LlamaTokenizer", "llama", Family::Llama},
+    {"GemmaTokenizer", "gemma gemma2", Family::Gemma},
+    {"T5Tokenizer", "t5 mt5", Family::T5},
+    {"XLMRobertaTokenizer", "xlm-roberta xlm-roberta-xl xmod", Family::XlmRoberta},
+    {"CamembertTokenizer", "camembert", Family::Camembert},
+    {"AlbertTokenizer", "albert", Family::Albert},
+    {"DebertaV2Tokenizer", "deberta-v2", Family::DebertaV2},
+});
 
 bool has_type(const Json& step, std::string_view type) { return step["type"].string("") == type; }
 
@@ -76,12 +92,7 @@ void apply_sentence_piece(TokenizerRecipe& recipe, bool add_prefix_space) {
   const auto charsmap =
       std::ranges::find_if(steps, [](const Json& step) { return has_type(step, "Precompiled"); });
   recipe.normalizer = charsmap != steps.end() ? *charsmap : made_stage("null");
-  const std::string metaspace =
-      text(R"({{"type": "Metaspace", "replacement": "▁", "prepend_scheme": "{}", "split": true}})",
-           add_prefix_space ? "always" : "never");
-  recipe.pre_tokenizer =
-      made_stage(sequence_json("pretokenizers", {R"({"type": "WhitespaceSplit"})", metaspace}));
-  recipe.decoder = made_stage(metaspace);
+  set_metaspace(recipe, add_prefix_space, true);
 }
 
 }  // namespace
@@ -98,7 +109,9 @@ TokenizerClass::TokenizerClass(const ModelFolder& folder, const Json& config)
   if (!is_model_type) name_ = name;
   if (name.ends_with("Fast")) name.resize(name.size() - 4);
   for (const KnownClass& known : kKnownClasses) {
-    if (name != (is_model_type ? known.model_type : known.name)) continue;
+    const bool is_listed =
+        text(" {} ", known.model_types).find(text(" {} ", name)) != std::string::npos;
+    if (name.empty() || !(is_model_type ? is_listed : name == known.name)) continue;
     family_ = known.family;
     name_ = known.name;
   }
@@ -116,12 +129,20 @@ std::string_view TokenizerClass::default_token(std::string_view role) const {
   using Tokens = std::array<std::string_view, kTokenRoles.size()>;
   const Tokens tokens = [&]() -> Tokens {
     switch (family_) {
+      case Family::Albert: return {"[CLS]", "[SEP]", "<unk>", "[SEP]", "<pad>", "[CLS]", "[MASK]"};
+      case Family::Deberta:
+      case Family::DebertaV2:
+        return {"[CLS]", "[SEP]", "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"};
       case Family::Bert: return {"", "", "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]"};
       case Family::MpNet: return {"<s>", "</s>", "[UNK]", "</s>", "<pad>", "<s>", "<mask>"};
       case Family::Roberta:
+      case Family::Camembert:
       case Family::XlmRoberta: return {"<s>", "</s>", "<unk>", "</s>", "<pad>", "<s>", "<mask>"};
+      case Family::Whisper:
       case Family::Gpt2: return {"<|endoftext|>", "<|endoftext|>", "<|endoftext|>"};
       case Family::Llama: return {"<s>", "</s>", "<unk>"};
+      case Family::Qwen2: return {"", "<|endoftext|>", "<|endoftext|>", "", "<|endoftext|>"};
+      case Family::Gemma: return {"<bos>", "<eos>", "<unk>", "", "<pad>"};
       case Family::T5: return {"", "</s>", "<unk>", "", "<pad>"};
       default: return {};
     }
@@ -140,6 +161,8 @@ void TokenizerClass::apply(TokenizerRecipe& recipe) const {
         set_member(recipe.post_processor, "trim_offsets", "false");
       break;
     case Family::Roberta:
+    case Family::Deberta:
+    case Family::Whisper:
     case Family::Gpt2: apply_byte_level_keys(recipe); break;
     case Family::T5:
     case Family::XlmRoberta:

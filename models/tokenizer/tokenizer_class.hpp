@@ -19,10 +19,17 @@ class TokenizerClass {
     Bert,
     MpNet,
     Roberta,
+    Deberta,
     Gpt2,
+    Qwen2,
+    Whisper,
     Llama,
+    Gemma,
     T5,
-    XlmRoberta
+    XlmRoberta,
+    Camembert,
+    Albert,
+    DebertaV2
   };
 
   TokenizerClass(const ModelFolder& folder, const Json& config);

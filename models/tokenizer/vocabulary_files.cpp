@@ -7,8 +7,10 @@
 #include <unordered_map>
 
 #include "base/fail.hpp"
+#include "models/hub/gguf/pre_tokenizers.hpp"
 #include "models/hub/model_folder.hpp"
 #include "models/tokenizer/character_classes.hpp"
+#include "models/tokenizer/sentence_piece.hpp"
 
 namespace wick::models {
 namespace {
@@ -71,58 +73,148 @@ Json bpe_model(const ModelFolder& folder) {
                      folder.path("vocab.json") + " with merges.txt");
 }
 
+TokenizerRecipe word_piece_recipe(const ModelFolder& folder, const SpecialTokens& special) {
+  auto recipe = TokenizerRecipe::of_model(word_piece_model(folder, special.of_role("unk")));
+  recipe.normalizer = made_stage(R"({"type": "BertNormalizer", "clean_text": true,
+      "handle_chinese_chars": true, "strip_accents": null, "lowercase": true})");
+  recipe.pre_tokenizer = made_stage(R"({"type": "BertPreTokenizer"})");
+  recipe.decoder = made_stage(R"({"type": "WordPiece", "prefix": "##", "cleanup": true})");
+  return recipe;
+}
+
+TokenizerRecipe byte_level_recipe(const ModelFolder& folder, bool is_qwen) {
+  auto recipe = TokenizerRecipe::of_model(bpe_model(folder));
+  recipe.pre_tokenizer = recipe.decoder = made_stage(byte_level_json(false));
+  if (!is_qwen) return recipe;
+  const auto splitting = std::ranges::find_if(
+      gguf::word_splittings(), [](const auto& known) { return known.names.starts_with("qwen2 "); });
+  const std::string split = text(
+      R"({{"type": "Split", "pattern": {{"Regex": {}}}, "behavior": "Isolated", "invert": false}})",
+      json_string(splitting->patterns[0]));
+  recipe.normalizer = made_stage(R"({"type": "NFC"})");
+  recipe.pre_tokenizer =
+      made_stage(sequence_json("pretokenizers", {split, byte_level_json(false, false)}));
+  return recipe;
+}
+
+/// Writes the post-processors of a tokenizer whose added tokens are all known.
+class TemplateWriter {
+ public:
+  TemplateWriter(const SpecialTokens& special, const TokenizerRecipe& recipe)
+      : special_(special), added_(recipe.added_tokens, recipe.model->vocabulary()) {}
+
+  /// A step that has the members "cls" and "sep", with any `more`.
+  [[nodiscard]] Json with_cls_and_sep(const char* type, JsonMembers more = {}) const {
+    more["type"] = json_string(type);
+    for (const char* role : {"cls", "sep"})
+      more[role] = text("[{}, {}]", json_string(token(role).content), token(role).id);
+    return made_stage(object_json(more));
+  }
+
+  /// Each part is "A" or "B" for a text, or else a token or its role.
+  [[nodiscard]] Json with_parts(const std::vector<std::string>& single,
+                                const std::vector<std::string>& pair) const {
+    JsonMembers tokens;
+    const auto list = [&](const std::vector<std::string>& parts) {
+      std::vector<std::string> items;
+      for (const std::string& part : parts) {
+        const bool is_text = part == "A" || part == "B";
+        const std::string name = json_string(is_text ? part : token(part).content);
+        items.push_back(text(R"({{"{}": {{"id": {}, "type_id": 0}}}})",
+                             is_text ? "Sequence" : "SpecialToken", name));
+        if (is_text) continue;
+        tokens[token(part).content] =
+            text(R"({{"id": {0}, "ids": [{1}], "tokens": [{0}]}})", name, token(part).id);
+      }
+      return '[' + comma_separated(items) + ']';
+    };
+    JsonMembers step{{"type", R"("TemplateProcessing")"}, {"single", list(single)}};
+    step["pair"] = list(pair);
+    step["special_tokens"] = object_json(tokens);
+    return made_stage(object_json(step));
+  }
+
+ private:
+  [[nodiscard]] const AddedToken& token(const std::string& role) const {
+    const bool is_role = std::ranges::count(kTokenRoles, role) > 0;
+    const std::string content = is_role ? special_.of_role(role) : role;
+    if (const AddedToken* found = added_.find(content)) return *found;
+    fail(ErrorKind::Format, "the tokenizer's vocabulary lacks its {}token {}",
+         is_role ? role + '_' : "", quoted_name(content));
+  }
+
+  const SpecialTokens& special_;
+  AddedTokens added_;
+};
+
+/// Puts the bos and the eos token around each text, as the config asks.
+Json decoder_template(const TemplateWriter& write, const Json& config, bool usually_adds_bos) {
+  const auto around = [&](std::initializer_list<const char*> texts) {
+    std::vector<std::string> parts;
+    for (const char* name : texts) {
+      if (config["add_bos_token"].boolean(usually_adds_bos)) parts.emplace_back("bos");
+      parts.emplace_back(name);
+      if (config["add_eos_token"].boolean(false)) parts.emplace_back("eos");
+    }
+    return parts;
+  };
+  const bool adds_none = around({"A"}).size() == 1;
+  return adds_none ? made_stage("null") : write.with_parts(around({"A"}), around({"A", "B"}));
+}
+
 }  // namespace
 
 TokenizerRecipe read_vocabulary_files(const ModelFolder& folder, const TokenizerClass& kind,
-                                      const SpecialTokens& special) {
+                                      const SpecialTokens& special, const Json& config) {
   using enum TokenizerClass::Family;
-  const bool is_word_piece = kind.family() == Bert || kind.family() == MpNet;
-  if (!is_word_piece && kind.family() != Roberta && kind.family() != Gpt2) {
-    kind.key().refuse(
-        "and there is no tokenizer.json. Without one, Wick reads only the tokenizers of BERT, "
-        "DistilBERT, ELECTRA, MPNet, RoBERTa, BART and GPT-2");
+  const std::optional<std::string_view> scored = sentence_piece_file(folder);
+  switch (kind.family()) {
+    case Bert:
+    case MpNet: return word_piece_recipe(folder, special);
+    case Roberta:
+    case Deberta:
+    case Gpt2:
+    case Qwen2:
+    case Whisper: return byte_level_recipe(folder, kind.family() == Qwen2);
+    // An unknown class may number the tokens in a way of its own.
+    case Other:
+      if (!kind.key().is_null()) break;
+      [[fallthrough]];
+    default:
+      if (scored) return read_sentence_piece(folder, *scored, kind, config);
   }
-  const Json none = made_stage("null");
-  const Json model =
-      is_word_piece ? word_piece_model(folder, special.of_role("unk")) : bpe_model(folder);
-  TokenizerRecipe recipe{read_subword_model(model), {}, none, none, none, none, none, none};
-  if (is_word_piece) {
-    recipe.normalizer = made_stage(R"({"type": "BertNormalizer", "clean_text": true,
-        "handle_chinese_chars": true, "strip_accents": null, "lowercase": true})");
-    recipe.pre_tokenizer = made_stage(R"({"type": "BertPreTokenizer"})");
-    recipe.decoder = made_stage(R"({"type": "WordPiece", "prefix": "##", "cleanup": true})");
-  } else {
-    recipe.pre_tokenizer = recipe.decoder = made_stage(byte_level_json(false));
-  }
-  return recipe;
+  kind.key().refuse(
+      "and there is no tokenizer.json. Without one, Wick reads only a vocab.txt for the likes of "
+      "BERT and MPNet; a vocab.json for GPT-2, RoBERTa, BART, DeBERTa, Qwen and Whisper; or a "
+      "SentencePiece model for T5, XLM-RoBERTa, CamemBERT, ALBERT, DeBERTa-v2, Llama and Gemma");
 }
 
 void add_class_template(const TokenizerClass& kind, const SpecialTokens& special,
                         TokenizerRecipe& recipe) {
   using enum TokenizerClass::Family;
-  if (kind.family() == Gpt2) {
-    for (const char* key : {"add_bos_token", "add_eos_token"})
-      recipe.config[key].allow_only({"false"});
-    return;
+  const TemplateWriter write(special, recipe);
+  const auto family = kind.family();
+  Json& stage = recipe.post_processor;
+  switch (family) {
+    case Bert:
+    case Albert:
+    case DebertaV2: stage = write.with_cls_and_sep("BertProcessing"); break;
+    case MpNet:
+    case Roberta:
+    case Deberta:
+    case XlmRoberta:
+    case Camembert:
+      stage = write.with_cls_and_sep(
+          "RobertaProcessing",
+          {{"trim_offsets", family == Roberta ? "true" : "false"}, {"add_prefix_space", "false"}});
+      break;
+    case T5: stage = write.with_parts({"A", "eos"}, {"A", "eos", "B", "eos"}); break;
+    case Whisper:
+      stage = write.with_parts({"<|startoftranscript|>", "<|notimestamps|>", "A", "eos"},
+                               {"<|startoftranscript|>", "<|notimestamps|>", "A", "B", "eos"});
+      break;
+    default: stage = decoder_template(write, recipe.config, family == Llama || family == Gemma);
   }
-  const AddedTokens added(recipe.added_tokens, recipe.model->vocabulary());
-  const auto token_and_id = [&](std::string_view role) {
-    const std::string content = special.of_role(role);
-    const AddedToken* token = added.find(content);
-    if (token == nullptr) {
-      fail(ErrorKind::Format, "the tokenizer's vocabulary lacks its {}_token {}", role,
-           quoted_name(content));
-    }
-    return text("[{}, {}]", json_string(content), token->id);
-  };
-  JsonMembers step{
-      {"type", R"("BertProcessing")"}, {"cls", token_and_id("cls")}, {"sep", token_and_id("sep")}};
-  if (kind.family() != Bert) {
-    step["type"] = R"("RobertaProcessing")";
-    step["trim_offsets"] = kind.family() == Roberta ? "true" : "false";
-    step["add_prefix_space"] = "false";
-  }
-  recipe.post_processor = made_stage(object_json(step));
 }
 
 }  // namespace wick::models

@@ -8,6 +8,7 @@ import random
 import resource
 import select
 import shutil
+import struct
 import subprocess
 import tempfile
 import threading
@@ -17,6 +18,7 @@ from pathlib import Path
 
 from loopback_hub import Hub, entry_of, etag
 from running import PROGRAM
+from test_onnx import lookup_graph
 from test_text import vector_of, write_bert
 
 TOKEN = "hf_madeUpForTheseTests"
@@ -118,6 +120,32 @@ class Choosing(DownloadTest):
         self.assertEqual(files_in(first.parents[1]), parts)
         self.assertEqual(self.download(name, HF_HUB_OFFLINE="1"), first)
         self.assert_fails(f"{first} is not a GGUF file", "generate", name, "a", HF_HUB_OFFLINE="1")
+
+    def test_a_family_that_wick_lacks_gets_its_onnx_file_and_a_variant_is_named(self):
+        wanted = {
+            "config.json": b'{"model_type": "electra"}',
+            "vocab.txt": b"[UNK]\n[CLS]\n[SEP]\na\n",
+            "onnx/model.onnx": lookup_graph(),
+            "onnx/table": struct.pack("<4f", 0, 1, 2, 6),
+        }
+        variant = {"int8/net.onnx": lookup_graph(), "int8/table": struct.pack("<4f", 0, 1, 2, 9)}
+        self.hub.commit(wanted | variant | {"model.safetensors": WEIGHTS})
+        snapshot = self.download()
+        self.assertEqual(files_in(snapshot), wanted)
+        for name, vector in ("org/net", "3\n"), ("org/net/int8/net.onnx", "4\n"):
+            result = self.wick("embed", name, "a", "--pooling", "mean")
+            self.assertEqual(result.stdout, vector, result.stderr)
+        self.assertEqual(self.download(name, HF_HUB_OFFLINE="1"), snapshot / "int8/net.onnx")
+        (snapshot / "int8/table").unlink()
+        self.assert_fails("no complete copy", "download", name, HF_HUB_OFFLINE="1")
+        self.assertEqual(files_in(self.download(name).parents[1]), wanted | variant)
+        self.assert_fails('after the name: "int8/net.onnx"', "download", "org/net/absent.onnx")
+
+    def test_a_pinned_copy_stands_in_for_main_only_offline(self):
+        pinned = self.download(f"org/net@{self.commit}")
+        self.assertEqual(self.download(HF_HUB_OFFLINE="1"), pinned)
+        newer = self.hub.commit(MODEL | {"config.json": b"{ }"})
+        self.assertEqual(self.download().name, newer)
 
     def test_the_layout_is_that_of_huggingface_hub(self):
         files = MODEL | {"1_Pooling/config.json": b"[1]"}

@@ -30,6 +30,18 @@ def model(operator):
     return message(1, 8, 2, "tests", 7, graph, 8, message(2, 18), 14, message(1, "a", 2, "\x1b"))
 
 
+def lookup_graph():
+    """Looks up a number for each token, in a table that lies outside the file."""
+    ids = message(1, message(1, 7))
+    table = message(1, 4, 1, 1, 2, 1, 8, "table", 13, message(1, "location", 2, "table"), 14, 1)
+    graph = message(
+        *(1, message(1, "table", 1, "input_ids", 2, "last_hidden_state", 4, "Gather"), 5, table),
+        *(11, message(1, "input_ids", 2, ids)),
+        *(12, message(1, "last_hidden_state", 2, message(1, message(1, 1)))),
+    )
+    return message(1, 8, 7, graph, 8, message(2, 18))
+
+
 def safetensors(name, shape, *values):
     entry = {"dtype": "F32", "shape": shape, "data_offsets": [0, 4 * len(values)]}
     header = json.dumps({name: entry}).encode()

@@ -57,9 +57,12 @@ void hub_answers(std::string_view input) {
     return models::Json::parse(transport.body, path);
   };
   const auto is_cached = [](const std::string& /*path*/) { return false; };
-  for (const std::string& path : models::needed_files(listing, {true, is_cached, read_index})) {
-    require_inside_cache(path);
-    require_inside_cache(listing.at(path).hash);
+  for (const char* named : {"", "onnx/model.onnx"}) {
+    if (*named != 0 && !listing.contains(named)) continue;
+    for (const std::string& path : needed_files(listing, {true, is_cached, read_index, named})) {
+      require_inside_cache(path);
+      require_inside_cache(listing.at(path).hash);
+    }
   }
 }
 

@@ -142,6 +142,16 @@ void vocabularies(std::string_view input) {
   (void)models::Tokenizer::from_pretrained(scratch().folder.string());
 }
 
+/// A tokenizer_config.json, a text, and then a SentencePiece model.
+void sentence_piece(std::string_view input) {
+  std::filesystem::create_directories(scratch().folder / "pieces");
+  scratch().put("pieces/tokenizer_config.json", next_part(input));
+  const std::string_view sample = next_part(input);
+  const std::filesystem::path folder = scratch().put("pieces/spiece.model", input).parent_path();
+  const auto tokenizer = models::Tokenizer::from_pretrained(folder.string());
+  (void)tokenizer.decode(tokenizer.encode(sample, {.return_offsets = true}).input_ids);
+}
+
 /// The files of a pretrained model, but for its weights.
 void configs(std::string_view input) {
   for (const char* name :
@@ -212,6 +222,20 @@ void onnx_model(std::string_view input) {
   for (const auto& entry : model.run(inputs)) touch(entry.second);
 }
 
+/// A config.json, and then an ONNX file for each task to run.
+void onnx_tasks(std::string_view input) {
+  std::filesystem::create_directories(scratch().folder / "graph");
+  scratch().put("graph/vocab.txt", "[UNK]\n[CLS]\n[SEP]\na\n");
+  scratch().put("graph/config.json", next_part(input));
+  const std::string file = scratch().put("graph/model.onnx", input);
+  tolerate([&] {
+    touch(models::Embedder::from_pretrained(file, {}, {models::Pooling::Mean}).embed({"a", "a b"}));
+  });
+  tolerate([&] { (void)models::TextClassifier::from_pretrained(file).classify({"a", "a b"}); });
+  tolerate([&] { (void)models::Tagger::from_pretrained(file).tag({"a", "a b"}); });
+  tolerate([&] { (void)models::QuestionAnswerer::from_pretrained(file).answer("a", "a b"); });
+}
+
 }  // namespace
 
 std::span<const Target> targets() {
@@ -226,6 +250,7 @@ std::span<const Target> targets() {
       {"audio", sound},
       {"tokenizer", tokenizer, true},
       {"vocabularies", vocabularies, true},
+      {"sentence_piece", sentence_piece, true},
       {"chat_template", chat_template, true},
       {"configs", configs},
       {"adapter", adapter},
@@ -233,6 +258,7 @@ std::span<const Target> targets() {
       {"hub", hub_answers},
       {"schema", schema_walks},
       {"onnx", onnx_model, true},
+      {"onnx_tasks", onnx_tasks, true},
       {"call", call_by_name, true},
   });
   return kTargets;

@@ -215,6 +215,27 @@ def vocabularies():
     put("vocabularies", "bart", parts(config, "", vocab, "#version: 0.2\na b\n", "", "", "", "abc"))
 
 
+def sentence_pieces():
+    def field(number, content):
+        return bytes([number * 8 + 2, len(content)]) + content
+
+    kinds = {"<unk>": 2, "<s>": 3, "</s>": 3, "▁": 1, "a": 1, "▁a": 1, "<0x62>": 6, "c": 4}
+    pieces = b"".join(
+        field(1, field(1, token.encode()) + struct.pack("<BfBB", 0x15, -i, 0x18, kind))
+        for i, (token, kind) in enumerate(kinds.items())
+    )
+    for name, trainer in ("XLMRoberta", b"\x18\1"), ("Llama", b"\x18\2\x98\2\1"):
+        start = parts({"tokenizer_class": f"{name}Tokenizer"}, "a abc", "")
+        put("sentence_piece", name.lower(), start + pieces + field(2, trainer))
+
+
+def onnx_tasks():
+    model, ids = torch.nn.Embedding(4, 2), torch.ones(1, 2, dtype=torch.int64)
+    names = {"input_names": ["ids"], "dynamic_axes": {"ids": {0: "b", 1: "t"}}}
+    torch.onnx.export(model, (ids,), file := io.BytesIO(), dynamo=False, **names)
+    put("onnx_tasks", "lookup", parts({"id2label": ["O", "X"]}, "") + file.getvalue(), "start")
+
+
 def configs():
     sizes = {"hidden_size": 4, "num_hidden_layers": 1, "num_attention_heads": 2}
     sizes |= {"intermediate_size": 4, "vocab_size": 4}
@@ -407,4 +428,6 @@ if __name__ == "__main__":
     files = (tensors, tables, pictures, sounds, hub, gguf, onnx, classical)
     for write in (*files, tokenizers, unigrams, vocabularies, configs, adapters):
         write()
+    sentence_pieces()
+    onnx_tasks()
     put("call", "einsum", b"einsum\0\0ij,jk->ik\0\0\x21\0\0\0\0\0\0\x20")

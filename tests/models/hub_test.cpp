@@ -1,8 +1,14 @@
 #include <wick/models/pretrained.hpp>
 #include <wick/models/tokenizer.hpp>
 
-#include <cstdlib>
+#include <pwd.h>
+#include <unistd.h>
 
+#include <cstdlib>
+#include <map>
+
+#include "base/os/process.hpp"
+#include "models/hub/environment.hpp"
 #include "models/hub/json.hpp"
 #include "models/hub/model_folder.hpp"
 #include "support/testing.hpp"
@@ -41,6 +47,62 @@ TEST_F(Hub, ARevisionIsARefOrACommit) {
   EXPECT_EQ(find_model("org/net@" + commit).filename(), commit);
   EXPECT_FAILS(find_model("org/net@v2"), Io, "`wick download org/net@v2`");
   EXPECT_FAILS(find_model("org/net@out"), Io, "neither a folder nor a model");
+}
+
+TEST_F(Hub, ANameWithNoRevisionTakesTheOnlySnapshotIfThereIsNoMain) {
+  const std::filesystem::path snapshots = folder / "models--org--pinned/snapshots";
+  const std::string commit(40, 'c');
+  create_directories(snapshots / commit);
+  (void)write("models--org--pinned/snapshots/.DS_Store", "");
+  EXPECT_EQ(find_model("org/pinned"), snapshots / commit);
+  EXPECT_FAILS(find_model("org/pinned@main"), Io, "`wick download org/pinned@main`");
+  create_directories(snapshots / std::string(40, 'd'));
+  EXPECT_FAILS(find_model("org/pinned"), Io, "several revisions of org/pinned, but not main");
+  EXPECT_EQ(find_model("org/pinned@" + commit), snapshots / commit);
+}
+
+TEST_F(Hub, FilesAreReadThroughTheLinksOfTheSharedStore) {
+  namespace fs = std::filesystem;
+  const fs::path repository = folder / "models--org--net";
+  for (const fs::path& made : {folder / "blobs/ab", repository / "blobs"}) create_directories(made);
+  const auto share = [&](const fs::path& file, const std::string& hash) {
+    rename(file, folder / "blobs/ab" / hash);
+    create_symlink(fs::path("../../blobs/ab") / hash, repository / "blobs" / hash);
+    create_symlink(fs::path("../../blobs") / hash, repository / "snapshots/abc" / file.filename());
+  };
+  save(StateDict{{"w", ones({2})}}, folder / "1.safetensors");
+  share(folder / "1.safetensors", "ab1");
+  share(write("model.safetensors.index.json", R"({"weight_map": {"w": "1.safetensors"}})"), "ab2");
+  share(write("vocab.txt", "[UNK]\n[CLS]\n[SEP]\n"), "ab3");
+  share(write("net.onnx", "graph"), "ab4");
+  EXPECT_THAT(ModelFolder("org/net", nullptr).weights({}).at("w"), HasValues({1, 1}));
+  EXPECT_EQ(Tokenizer::from_pretrained("org/net").vocab_size(), 3);
+  EXPECT_EQ(Tokenizer::from_pretrained(find_model("org/net/net.onnx").string()).vocab_size(), 3);
+}
+
+TEST(HubCache, IsPlacedAsHuggingFaceDoes) {
+  std::map<std::string, std::optional<std::string>> before;
+  for (const char* name :
+       {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME", "HOME"}) {
+    before[name] = os::environment(name);
+    unsetenv(name);
+  }
+  if (const passwd* account = getpwuid(getuid())) {
+    EXPECT_EQ(cache_folder(), std::string(account->pw_dir) + "/.cache/huggingface/hub");
+  } else {
+    EXPECT_FAILS(cache_folder(), Io, "set HF_HOME");
+  }
+  const auto with = [](const char* name, const char* value) {
+    setenv(name, value, 1);
+    return cache_folder();
+  };
+  EXPECT_EQ(with("HOME", "/h"), "/h/.cache/huggingface/hub");
+  EXPECT_EQ(with("XDG_CACHE_HOME", "~/x"), "/h/x/huggingface/hub");
+  EXPECT_EQ(with("HF_HOME", "~"), "/h/hub");
+  EXPECT_EQ(with("HUGGINGFACE_HUB_CACHE", "/old"), "/old");
+  EXPECT_EQ(with("HF_HUB_CACHE", "$HOME/${HOME}a/$HOMELESS/${HOME/$"), "/h//ha/$HOMELESS/${HOME/$");
+  for (const auto& [name, value] : before)
+    value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str());
 }
 
 TEST_F(Hub, SettingsThatTheModelIsKnownToHaveAreNotOptional) {

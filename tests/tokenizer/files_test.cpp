@@ -22,8 +22,8 @@ TEST_F(TokenizerFile, WhatWickLacksIsRefusedByName) {
   };
   EXPECT_FAILS(read(R"("model": {"type": "WordLevel"})"), Format, R"(model.type is "WordLevel")");
   EXPECT_FAILS(read(R"("model": {"vocab": {}})"), Format, "those of WordLevel");
-  EXPECT_FAILS(read(R"("normalizer": {"type": "Sequence", "normalizers": [{"type": "Nmt"}]})"),
-               Format, R"(normalizer.normalizers[0].type is "Nmt")");
+  EXPECT_FAILS(read(R"("normalizer": {"type": "Sequence", "normalizers": [{"type": "Odd"}]})"),
+               Format, R"(normalizer.normalizers[0].type is "Odd")");
   EXPECT_FAILS(read(R"("pre_tokenizer": {"type": "UnicodeScripts"})"), Format, "UnicodeScripts");
   EXPECT_FAILS(read(R"("decoder": {"type": "CTC"})"), Format, "CTC");
   EXPECT_FAILS(read(R"("version": "3.0")"), Format, "version");

@@ -62,6 +62,38 @@ TEST_F(TokenizerFolder, ReadsVocabJsonWithMerges) {
   EXPECT_FAILS(load(), Format, R"(merges.txt: merges[0] is "b a")");
 }
 
+TEST_F(TokenizerFolder, ReadsTheVocabulariesOfFamiliesThatRunOnlyAsOnnx) {
+  put_vocabulary();
+  for (const char* config : {R"({"model_type": "mobilebert"})", R"({"model_type": "ernie"})"}) {
+    put("config.json", config);
+    EXPECT_EQ(load().encode("Ab").input_ids, (Ids{2, 4, 6, 3}));
+  }
+  put("vocab.json", R"({"[CLS]": 0, "[SEP]": 1, "1": 2, "11": 3})");
+  put("merges.txt", "1 1");
+  put("config.json", R"({"model_type": "deberta"})");
+  EXPECT_EQ(load().encode("11").input_ids, (Ids{0, 3, 1}));
+  put("config.json", R"({"model_type": "qwen2"})");
+  EXPECT_EQ(load().encode("11").input_ids, (Ids{2, 2}));
+}
+
+TEST_F(TokenizerFolder, ReadsWhispersConfigAsItIsPublished) {
+  put("vocab.json", R"({"a": 0, "<|endoftext|>": 1})");
+  put("merges.txt", "");
+  put("added_tokens.json", R"({"<|startoftranscript|>": 2, "<|notimestamps|>": 3})");
+  put("tokenizer_config.json", R"({"tokenizer_class": "WhisperTokenizer", "add_bos_token": false,
+      "add_prefix_space": false, "errors": "replace", "return_attention_mask": false,
+      "pad_token": "<|endoftext|>", "additional_special_tokens": ["<|startoftranscript|>"]})");
+  EXPECT_EQ(load().encode("a").input_ids, (Ids{2, 3, 0, 1}));
+  load().save_pretrained(folder);
+  EXPECT_EQ(load().encode("a").input_ids, (Ids{2, 3, 0, 1}));
+}
+
+TEST(TokenizerNmt, DropsControlsAndBlanksWhatIsInvisible) {
+  const Tokenizer tokenizer = Tokenizer::from_json(R"({"normalizer": {"type": "Nmt"},
+      "model": {"vocab": {"a": 0, " ": 1, "\u0001": 2}, "merges": []}})");
+  EXPECT_EQ(tokenizer.encode("a\x01\t\uFEFF").input_ids, (Ids{0, 1, 1}));
+}
+
 TEST_F(TokenizerFolder, TheConfigOverridesTheFileAsItsClassDoes) {
   put("tokenizer.json", bert_json());
   const auto ids_with = [&](std::string_view name) {

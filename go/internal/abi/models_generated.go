@@ -55,6 +55,7 @@ const (
 	entryTextTaskMaxSeqLength
 	entryRerankerFromPretrained
 	entryTextClassifierFromPretrained
+	entryTextClassifierLabels
 	entryRerankerRerank
 	entryRerankerForward
 	entryTextClassifierClassify
@@ -931,6 +932,22 @@ func TextClassifierFromPretrained(name string, arguments Arguments) (classifier 
 	}
 	classifier = adopt(c.classifier)
 	classifier.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
+// TextClassifierLabels calls wick_text_classifier_labels.
+func TextClassifierLabels(classifier *Object) (labels []string, err error) {
+	c := struct {
+		head       head
+		classifier Handle
+		labels     span[*byte]
+	}{classifier: classifier.Handle()}
+	err = models.call(entryTextClassifierLabels, &c.head)
+	runtime.KeepAlive(classifier)
+	if err != nil {
+		return
+	}
+	labels = takeTexts(c.labels)
 	return
 }
 

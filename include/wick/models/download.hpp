@@ -62,7 +62,8 @@ struct DownloadOptions {
 };
 
 /// Fetches the files of a model that Wick needs into the Hugging Face cache, and returns their
-/// folder. A complete copy in the cache is also returned if the hub cannot be reached, or if
+/// folder. The name "OWNER/NAME/FILE" chooses a GGUF or an ONNX file, whose path is then returned.
+/// A complete copy in the cache is also returned if the hub cannot be reached, or if
 /// `is_hub_offline`. `CancelWhen` stops a download, and the next call resumes it.
 WICK_API std::filesystem::path download(std::string_view name, Transport& transport,
                                         const DownloadOptions& options = {});

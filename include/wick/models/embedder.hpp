@@ -71,8 +71,7 @@ class WICK_API Embedder : public TextTask {
                                           const EmbedOptions& options = {}) const;
 
  private:
-  Embedder(Transformer model, const Tokenizer& tokenizer, detail::EmbedderSettings settings,
-           nn::Sequential dense);
+  Embedder(TextTask task, detail::EmbedderSettings settings, nn::Sequential dense);
   void write_own_files(const std::filesystem::path& folder) const override;
 
   std::shared_ptr<const detail::EmbedderSettings> settings_;

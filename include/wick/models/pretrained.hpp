@@ -28,7 +28,8 @@ struct PretrainedOptions {
 };
 
 /// The folder of a model: `name` itself if it is one, or else what the Hugging Face cache has under
-/// that hub name, which may end in "@REVISION". Nothing is downloaded: `download` does that.
+/// that hub name, which may end in "@REVISION". For the name of a GGUF or an ONNX file, it is that
+/// file. Nothing is downloaded: `download` does that.
 [[nodiscard]] WICK_API std::filesystem::path find_model(std::string_view name);
 
 /// The `model_type` in the model's config.json, such as "bert". For a timm model it is the
@@ -38,7 +39,7 @@ struct PretrainedOptions {
 enum class Modality : std::uint8_t { Text, Image, TextAndImage, Audio };
 
 /// What a model takes as its input, going by its config.json. It is an error if Wick lacks the
-/// model's family.
+/// model's family, unless an ONNX file is to be its network, which takes text.
 [[nodiscard]] WICK_API Modality modality(std::string_view name);
 
 }  // namespace wick::models

@@ -1,7 +1,8 @@
 /* Part of models.h: the transformer of any family, and the tasks on it. Each of these is a module.
  * Each function matches the C++ function of the same name, and `arguments` names the members of its
  * options structs. For a function that ends in _from_pretrained, they include device, dtype,
- * quantize and files. A list of texts among them is a LIST of TEXT. */
+ * quantize and files. A list of texts among them is a LIST of TEXT. For the tasks on text, `name`
+ * may be that of an ONNX file. */
 #ifndef WICK_MODELS_TASKS_H
 #define WICK_MODELS_TASKS_H
 
@@ -52,6 +53,8 @@ WICK_API wick_error* wick_reranker_from_pretrained(const char* name, wick_values
                                                    wick_module* reranker);
 WICK_API wick_error* wick_text_classifier_from_pretrained(const char* name, wick_values arguments,
                                                           wick_module* classifier);
+
+WICK_API wick_error* wick_text_classifier_labels(wick_module classifier, wick_texts* labels);
 
 /* `scores` is a float32 tensor of [passages] on the CPU. */
 WICK_API wick_error* wick_reranker_rerank(wick_module reranker, wick_string query,

@@ -39,7 +39,7 @@ class WICK_API TextClassifier : public TextTask {
     return forward(std::span(texts));
   }
 
-  [[nodiscard]] const std::vector<std::string>& labels() const { return model().labels(); }
+  [[nodiscard]] const std::vector<std::string>& labels() const;
 
  private:
   TextClassifier(TextTask task, LongTexts long_texts);

@@ -6,8 +6,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 
 namespace wick::models {
+
+class TextNetwork;
+struct TextTaskAccess;
 
 /// What to do with a text that has more than `max_seq_length()` tokens.
 enum class LongTexts : std::uint8_t {
@@ -19,28 +23,35 @@ enum class LongTexts : std::uint8_t {
   Average
 };
 
-/// A transformer with its tokenizer. Its parameters are the transformer's, under the same names.
+/// A network with its tokenizer. The network is a transformer, or the graph of an ONNX file. The
+/// task's parameters are the network's, under the same names.
 /// Any number of threads may use one, while none trains it.
 class WICK_API TextTask : public nn::Module {
  public:
   /// `max_seq_length` is lowered to the number of positions that the model has.
   TextTask(Transformer model, const Tokenizer& tokenizer, std::int64_t max_seq_length);
 
-  void members(nn::Members& member) override { member("", model_); }
+  void members(nn::Members& member) override;
 
   /// The most tokens that the model reads at once, with the special ones.
   [[nodiscard]] std::int64_t max_seq_length() const { return max_seq_length_; }
-  [[nodiscard]] Transformer& model() { return model_; }
-  [[nodiscard]] const Transformer& model() const { return model_; }
+  /// It is an error if the network is an ONNX graph.
+  [[nodiscard]] Transformer& model();
+  [[nodiscard]] const Transformer& model() const;
   [[nodiscard]] const Tokenizer& tokenizer() const { return tokenizer_; }
 
-  /// As `Transformer::save_pretrained`, with the tokenizer and the task's own files.
+  /// As `Transformer::save_pretrained`, with the tokenizer and the task's own files. It is an
+  /// error if the network is an ONNX graph.
   void save_pretrained(const std::filesystem::path& folder) const;
 
  private:
+  friend struct TextTaskAccess;
+
+  TextTask(std::shared_ptr<TextNetwork> network, const Tokenizer& tokenizer,
+           std::int64_t max_seq_length);
   virtual void write_own_files(const std::filesystem::path& /*folder*/) const {}
 
-  Transformer model_;
+  std::shared_ptr<TextNetwork> network_;
   Tokenizer tokenizer_;
   std::int64_t max_seq_length_;
 };

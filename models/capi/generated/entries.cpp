@@ -207,6 +207,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_text_classifier_from_pretrained(frame.name, frame.arguments.resolve(), &frame.classifier);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_module classifier; wick_texts labels; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_text_classifier_labels(frame.classifier, &frame.labels);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_module reranker; wick_string query; wick_strings passages; wick_tensor scores; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_reranker_rerank(frame.reranker, frame.query, frame.passages, &frame.scores);
@@ -679,6 +684,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "35c486dc0599f9b3", kEntries};
+  static constexpr Table kTable{"0.1.0", "0278cafe9e26ca7a", kEntries};
   *table = &kTable;
 }

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "base/fail.hpp"
-#include "base/thread_state.hpp"
 #include "models/hub/gguf/translation.hpp"
 #include "models/hub/gguf/vocabulary.hpp"
 #include "models/hub/json_object.hpp"
+#include "models/hub/scored_merges.hpp"
 
 namespace wick::models::gguf {
 namespace {
@@ -31,40 +31,6 @@ const WordSplitting& splitting_named(const Json& name, const Model& model) {
     known += text(" {}", splitting.names);
   }
   name.refuse("which Wick does not support: it has" + known);
-}
-
-/// SentencePiece's BPE joins the two neighbours that make the token with the highest score. So each
-/// way of cutting a token into two others is a merge, with that token's rank.
-std::string merges_by_score(const TokenList& list, const std::vector<double>& scores) {
-  // Tokens are far shorter. The limit keeps the work on each from growing with its square.
-  constexpr std::size_t kMostTokenBytes = 1024;
-  std::vector<std::string_view> sorted = list.tokens;
-  std::ranges::sort(sorted);
-  std::vector<int64_t> by_score;
-  for (int64_t id = 0; id < std::ssize(list.tokens); ++id) {
-    if (list.types[id] == TokenType::Normal && list.tokens[id].size() <= kMostTokenBytes)
-      by_score.push_back(id);
-  }
-  std::ranges::stable_sort(by_score, std::greater(), [&](int64_t id) { return scores[id]; });
-  std::string merges;
-  for (const int64_t id : by_score) {
-    check_cancellation();
-    const std::string_view token = list.tokens[id];
-    for (std::size_t cut = 1; cut < token.size(); ++cut) {
-      const std::string_view left = token.substr(0, cut);
-      const std::string_view right = token.substr(cut);
-      const bool is_inside_character = (static_cast<unsigned char>(token[cut]) & 0xc0U) == 0x80;
-      if (is_inside_character || !std::ranges::binary_search(sorted, left) ||
-          !std::ranges::binary_search(sorted, right))
-        continue;
-      append_item(merges, token.find(' ') == std::string_view::npos
-                              ? json_string(text("{} {}", left, right))
-                              : text("[{},{}]", json_string(left), json_string(right)));
-    }
-    if (std::ssize(merges) > Json::kMaxBytes)
-      fail(ErrorKind::Format, "a vocabulary's merges take over {} bytes", Json::kMaxBytes);
-  }
-  return merges;
 }
 
 class TokenizerMaker {
@@ -198,7 +164,8 @@ class TokenizerMaker {
     if (scores.size() < list_.tokens.size() ||
         std::ranges::any_of(scores, [](double score) { return std::isnan(score); }))
       keys_["scores"].refuse(text("but each of the {} tokens needs a score", list_.tokens.size()));
-    merges_ = merges_by_score(list_, scores);
+    merges_ = merges_by_score(list_.tokens, scores,
+                              [&](int64_t id) { return list_.types[id] == TokenType::Normal; });
     settings_ = text(R"("type": "BPE", "byte_fallback": true, "fuse_unk": true, "unk_token": {})",
                      json_string(list_.spelling(needed_id("unk"))));
     const Json scheme = keys_["metaspace.prepend_scheme"];

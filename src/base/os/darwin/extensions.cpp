@@ -1,6 +1,7 @@
 #include "base/os/posix/extensions.hpp"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <sys/acl.h>
 #include <unistd.h>
 
@@ -29,6 +30,14 @@ bool flush_to_disk(int descriptor) {
 
 bool exchange_names(const std::string& first, const std::string& second) {
   return renamex_np(first.c_str(), second.c_str(), RENAME_SWAP) == 0;
+}
+
+std::string account_home() {
+  std::string buffer(16 << 10, '\0');
+  passwd account{};
+  passwd* found = nullptr;
+  getpwuid_r(getuid(), &account, buffer.data(), buffer.size(), &found);
+  return found != nullptr ? found->pw_dir : "";
 }
 
 }  // namespace wick::os

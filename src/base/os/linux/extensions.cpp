@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include <array>
+#include <fstream>
+#include <sstream>
 
 namespace wick::os {
 namespace {
@@ -45,6 +47,19 @@ bool exchange_names(const std::string& first, const std::string& second) {
   // Neither musl nor an old glibc has renameat2, or this name for its flag RENAME_EXCHANGE.
   constexpr unsigned kExchange = 2;
   return syscall(SYS_renameat2, AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), kExchange) == 0;
+}
+
+// glibc's getpwuid_r loads shared libraries, which a static program cannot rely on.
+std::string account_home() {
+  std::ifstream accounts("/etc/passwd");
+  for (std::string line; std::getline(accounts, line);) {
+    // The fields are the name, password, user id, group id, comment, home and shell.
+    std::array<std::string, 6> fields;
+    std::istringstream rest(line);
+    for (std::string& field : fields) std::getline(rest, field, ':');
+    if (fields[2] == std::to_string(getuid())) return fields[5];
+  }
+  return {};
 }
 
 }  // namespace wick::os

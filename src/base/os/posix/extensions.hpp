@@ -23,4 +23,7 @@ bool flush_to_disk(int descriptor);
 /// Atomically gives each of two files the other's name. Returns false if the file system cannot.
 bool exchange_names(const std::string& first, const std::string& second);
 
+/// The home folder of this process's user in the system's list of accounts, or else empty.
+std::string account_home();
+
 }  // namespace wick::os

@@ -81,7 +81,10 @@ WICK_FOR_MODELS std::optional<std::string> environment(const char* name) {
   return value;
 }
 
-WICK_FOR_MODELS std::string home_folder() { return environment("HOME").value_or(""); }
+WICK_FOR_MODELS std::string home_folder() {
+  const std::optional<std::string> home = environment("HOME");
+  return home ? *home : account_home();
+}
 
 ThreadExitHook::ThreadExitHook(void (*function)(void*)) {
   if (pthread_key_t key = 0; pthread_key_create(&key, function) == 0) key_ = key;

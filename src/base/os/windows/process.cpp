@@ -43,7 +43,11 @@ std::optional<std::string> environment(const char* name) {
   }
 }
 
-std::string home_folder() { return environment("USERPROFILE").value_or(""); }
+std::string home_folder() {
+  const std::optional<std::string> path = environment("HOMEPATH");
+  return environment("USERPROFILE")
+      .value_or(path ? environment("HOMEDRIVE").value_or("") + *path : "");
+}
 
 ThreadExitHook::ThreadExitHook(void (*function)(void*)) {
   if (const DWORD key = FlsAlloc(function); key != FLS_OUT_OF_INDEXES) key_ = key;
