@@ -41,6 +41,8 @@ KOKORO_BEFORE_ITS_PHASE = (
     "/encoder/N_proj/Conv_output_0",
     "/decoder/decoder/decode.3/Mul_output_0",
 )
+# The magnitudes and the phases of the spectrum of that sum.
+KOKORO_PHASE = "/decoder/decoder/generator/Concat_3_output_0"
 
 
 def session_of(file: Path, saved: Path | None = None) -> onnxruntime.InferenceSession:
@@ -143,9 +145,9 @@ def detector(name: str, folder: Path) -> bool:
 
 
 def kokoro(name: str, tolerance: float, folder: Path) -> bool:
-    """The waveform must have ONNX Runtime's length, and its loudness to a tenth."""
+    """Wick's own waveform must be finite. With ONNX Runtime's phase it must be the same too."""
     model, file = onnx.load(hf_hub_download(KOKORO, f"onnx/{name}")), folder / "model.onnx"
-    for value in KOKORO_BEFORE_ITS_PHASE:
+    for value in (*KOKORO_BEFORE_ITS_PHASE, KOKORO_PHASE):
         code = onnx.TensorProto.INT64 if "CumSum" in value else onnx.TensorProto.FLOAT
         model.graph.output.append(onnx.helper.make_tensor_value_info(value, code, None))
     onnx.save(model, file)
@@ -154,14 +156,17 @@ def kokoro(name: str, tolerance: float, folder: Path) -> bool:
         "style": np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32),
         "speed": np.ones(1, np.float32),
     }
-    (sound, *ours), (expected, *theirs) = wick_outputs(file, feed), session_of(file).run(None, feed)
-    loudness = float(sound.std() / expected.std())
-    label = f"Kokoro's {name}, {sound.size} samples at {loudness:.3f} of the loudness"
-    return (
-        agree(label, ours, theirs, tolerance)
-        and sound.shape == expected.shape
-        and abs(loudness - 1) < 0.1
-    )
+    sound, *ours, _ = wick_outputs(file, feed)
+    expected, *theirs, phase = session_of(file).run(None, feed)
+    outcomes = [sound.shape == expected.shape and np.isfinite(sound).all()]
+    outcomes.append(agree(f"Kokoro's {name}, before its phase", ours, theirs, tolerance))
+
+    model.graph.input.append(model.graph.output.pop())
+    model.graph.node.remove(next(node for node in model.graph.node if KOKORO_PHASE in node.output))
+    onnx.save(model, file)
+    sound = wick_outputs(file, feed | {KOKORO_PHASE: phase})[0]
+    outcomes.append(agree(f"Kokoro's {name}, given that phase", [sound], [expected], tolerance))
+    return all(outcomes)
 
 
 def piper(_: Path) -> bool:
