@@ -18,6 +18,8 @@ def projected(c: Case, shape: list[int]) -> str:
 
 @recipe(contrib("Gelu BiasGelu FastGelu QuickGelu"))
 def gelu(c: Case) -> None:
+    # For float64, ONNX Runtime spells these out with constants that are rounded to float32.
+    c.dtype = np.dtype(c.pick("float32", "float16"))
     shape = c.sizes(3)
     has_bias = c.name.endswith("BiasGelu") or (c.name.endswith("FastGelu") and c.chance())
     alpha = c.maybe(1.0, 0.7) if c.name.endswith("QuickGelu") else None
@@ -165,7 +167,7 @@ def attention(c: Case) -> None:
 def multi_head_attention(c: Case) -> None:
     (batch, heads, queries), width = c.sizes(3), c.pick(2, 8)
     keys, is_cached = c.pick(queries, c.between(1, 5)), c.chance(0.2)
-    past = None if is_cached else c.maybe(3, 0 if keys == queries else 1)
+    past = None if is_cached else c.maybe(0, 3)
     total = keys + (past or 0)
     shape = [batch, heads, keys, width] if is_cached else [batch, keys, heads * width]
     c.apply(
@@ -210,7 +212,7 @@ def group_query_attention(c: Case) -> None:
         c.given(lasts, np.int32),
         c.given(total, np.int32),
         *(c.weight([12, pairs], scale=0.7) if rotates else "" for _ in range(2)),
-        c.ints(c.numpy.integers(0, 12, [batch, tokens])) if rotates and past and c.chance() else "",
+        c.ints(c.numpy.integers(0, 12, [batch, tokens])) if rotates and c.chance() else "",
         score_bias(c, batch, heads, tokens, total),
         c.weight([heads]) if c.chance(0.2) else "",
         outputs=3,

@@ -127,7 +127,7 @@ Operators attention_operators() {
        "is_causal kv_num_heads left_window_size q_num_heads qk_matmul_output_mode=0|1|2|3 "
        "right_window_size scale softcap softmax_precision",
        attend},
-      {"ai.onnx.preview.FlexAttention", 3, "prob_mod scale score_mod softmax_precision",
+      {"ai.onnx.preview.FlexAttention", 3, "prob_mod scale score_mod softmax_precision=1|10|11|16",
        flex_attention},
       {"FusedAttention", kAnyNumber, "", fused_attention},
       {"RotaryEmbedding", 4, "interleaved num_heads rotary_embedding_dim", in_float32<rotate>},

@@ -16,8 +16,8 @@ Tensor seen_keys(const Tensor& mask, const Tensor& q, int64_t keys) {
   // A vector has where each sequence ends. Where each starts may follow, or else offsets into
   // packed sequences, which say nothing more.
   const int64_t batch = q.size(0);
-  const bool has_starts = mask.numel() == 2 * batch;
-  if (!has_starts && mask.numel() != 3 * batch + 2)
+  const bool has_starts = mask.numel() == checked_mul(2, batch);
+  if (!has_starts && mask.numel() - 2 != checked_mul(3, batch))
     check_count(mask.numel(), batch, "a mask of lengths");
   const Tensor places = positions(keys, mask.device());
   const Tensor seen = places < along(mask.narrow(0, 0, batch), 0, 4);
@@ -44,22 +44,21 @@ struct MaskedAttention {
     };
     if (mask.defined()) penalise(seen_keys(mask, q, k.size(2)), c.real("mask_filter_value", -1e4));
     if (with_causal_mask) {
-      const Tensor last_seen = positions(q.size(2), q.device()).unsqueeze(1) + past;
-      penalise(positions(k.size(2), q.device()) <= last_seen, -kInfinity);
+      // As in ONNX Runtime, the last query sees every key, even if more keys than queries are new.
+      const Tensor queries = positions(q.size(2), q.device()).unsqueeze(1);
+      const Tensor is_earlier = positions(k.size(2), q.device()) <= queries + past;
+      penalise(logical_or(is_earlier, queries == q.size(2) - 1), -kInfinity);
     }
     return sum;
   }
 
-  [[nodiscard]] bool is_causal(const Call& c) const {
-    return c.flag("unidirectional") && q.size(2) > 1;
-  }
-
   [[nodiscard]] Tensor result(const Call& c) const {
-    const bool ends_together = past + q.size(2) == k.size(2);
+    const bool causal = c.flag("unidirectional");
+    const bool ends_together = past == k.size(2) - q.size(2);
     return merge_heads(
         scaled_dot_product_attention(q, k, v,
-                                     {.attn_mask = addend(c, is_causal(c) && !ends_together),
-                                      .is_causal = is_causal(c) && ends_together,
+                                     {.attn_mask = addend(c, causal && !ends_together),
+                                      .is_causal = causal && ends_together,
                                       .scale = attention_scale(c, q),
                                       .causal_variant = CausalVariant::LowerRight}));
   }
@@ -67,7 +66,7 @@ struct MaskedAttention {
   /// The scores before the softmax.
   [[nodiscard]] Tensor scores(const Call& c) const {
     const Tensor products = matmul(q * attention_scale(c, q), k.mT());
-    const Tensor added = addend(c, is_causal(c));
+    const Tensor added = addend(c, c.flag("unidirectional"));
     return added.defined() ? (products + added).to(q.dtype()) : products;
   }
 };

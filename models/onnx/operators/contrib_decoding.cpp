@@ -110,6 +110,12 @@ std::vector<SequenceGroup> sequence_groups(const Call& c, const Tensor& q, int64
   return groups;
 }
 
+/// The positions for RoPE, or the first of them. A first prompt uses only the first that is given.
+Tensor places_of(const Call& c, const SequenceGroup& group, bool is_first) {
+  if (!c.has(kPositions)) return tensor(group.past, {.device = Device::cpu()});
+  return is_first ? c[kPositions].flatten()[0] : group.of(c[kPositions]);
+}
+
 /// The queries, keys and values in heads, which the first input may hold side by side.
 std::vector<Tensor> grouped_heads(const Call& c) {
   const int64_t heads = positive(c.attribute<int64_t>("num_heads"), "num_heads");
@@ -130,10 +136,8 @@ Values group_query_attention(const Call& c) {
   for (const SequenceGroup& group : sequence_groups(c, parts[0], total)) {
     const auto positioned = [&](const Tensor& x) {
       if (!c.flag("do_rotary")) return group.of(x);
-      const Tensor places =
-          c.has(kPositions) ? group.of(c[kPositions]) : tensor(group.past, {.device = x.device()});
-      return rotated_at(c, group.of(x), places, kCosines, c[kCosines].size(-1),
-                        c.flag("rotary_interleaved"));
+      return rotated_at(c, group.of(x), places_of(c, group, total == x.size(2)), kCosines,
+                        c[kCosines].size(-1), c.flag("rotary_interleaved"));
     };
     const auto after_past = [&](const Tensor& x, std::size_t past) {
       return group.past == 0 ? x : cat({group.of(c[past]).narrow(2, 0, group.past), x}, 2);

@@ -59,7 +59,7 @@ class LoopState {
         trial.run(c, before, after, skipped);
     } catch (const Error& error) {
       // A body may well fail on inputs that it was never meant to see.
-      if (error.kind() == ErrorKind::Cancelled) throw;
+      if (error.kind() == ErrorKind::Memory || error.kind() == ErrorKind::Cancelled) throw;
     }
     for (std::size_t i = 0; i < infos.size(); ++i) {
       const bool is_tried = !infos[i].shape && !trial.lists_[i].empty();

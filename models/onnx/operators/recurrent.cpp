@@ -138,6 +138,11 @@ Values recur(const Call& c, int64_t gates) {
   const std::optional<Activation> native = cells[0].native_activation();
   const bool is_native =
       has_no_empty_sequence(c, x) && native && native == cells.back().native_activation();
+  if (!is_native && is_half(x.dtype())) {
+    Values results = recur(c.widened(), gates);
+    for (Value& result : results) result = result.tensor.to(x.dtype());
+    return results;
+  }
   const auto [output, state, cell] =
       is_native ? run_native_rnn(cells, gates, x, inputs) : run_stepwise_rnn(cells, x, inputs);
 

@@ -75,8 +75,8 @@ Tensor discrete_fourier_transform(const Call& c) {
   if (axis == rank - 1) fail(ErrorKind::Value, "the last axis holds the parts of each number");
   const Tensor x = as_numbers(c[0]).movedim(axis, -1);
   const bool gives_reals = c.flag("inverse") && c.flag("onesided");
-  const int64_t length =
-      positive(c.integer_or(1, gives_reals ? 2 * (x.size(-1) - 1) : x.size(-1)), "dft_length");
+  const int64_t length = positive(
+      c.integer_or(1, gives_reals ? checked_mul(2, x.size(-1) - 1) : x.size(-1)), "dft_length");
   if (gives_reals) return real_signal(x, length).movedim(-1, axis).unsqueeze(-1);
   const Tensor y = c.flag("inverse")
                        ? complex_transform(as_complex(with_length(x, length)), true) / length
@@ -139,17 +139,19 @@ Tensor mel_weights(const Call& c) {
 
 }  // namespace
 
+#define WICK_OUTPUT_DATATYPE "output_datatype=1|2|3|4|5|6|7|10|11|12|13|16 "
+
 Operators signal_operators() {
   return {
       {"DFT", 3, "inverse onesided", in_float32<discrete_fourier_transform>},
       {"STFT", 4, "onesided", in_float32<short_time_fourier_transform>},
       {"FusedPhase", 2, "", phase_of},
-      {"HannWindow", 1, "output_datatype periodic",
+      {"HannWindow", 1, WICK_OUTPUT_DATATYPE "periodic",
        [](const Call& c) { return cosine_window(c, 0.5, 0.5); }},
-      {"HammingWindow", 1, "alpha beta output_datatype periodic", hamming_window},
-      {"BlackmanWindow", 1, "output_datatype periodic",
+      {"HammingWindow", 1, WICK_OUTPUT_DATATYPE "alpha beta periodic", hamming_window},
+      {"BlackmanWindow", 1, WICK_OUTPUT_DATATYPE "periodic",
        [](const Call& c) { return cosine_window(c, 0.42, 0.5, 0.08); }},
-      {"MelWeightMatrix", 5, "output_datatype", mel_weights},
+      {"MelWeightMatrix", 5, WICK_OUTPUT_DATATYPE, mel_weights},
   };
 }
 
