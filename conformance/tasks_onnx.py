@@ -127,8 +127,8 @@ def check_spans(root: Path, family: str) -> None:
     parts = tokenizer(QUERY, TEXTS[1]).sequence_ids()
     passage = [i for i, part in enumerate(parts) if part == 1]
     starts, ends = (x[[*passage, 0]].softmax(0)[:-1] for x in run(QUERY, TEXTS[1]))
-    score = Model("question_answerer", root).answer(QUERY, TEXTS[1])[2]
-    close("answers' scores", family, score, starts.outer(ends).triu().tril(14).max())
+    best = Model("question_answerer", root).answer(QUERY, TEXTS[1])[2]
+    close("answers' scores", family, best, starts.outer(ends).triu().tril(14).max())
 
 
 def check_minilm() -> None:
