@@ -10,12 +10,12 @@
 #include <iostream>
 
 #include "activity.hpp"
+#include "bad_usage.hpp"
 #include "extension.hpp"
 #include "format.hpp"
 #include "json_text.hpp"
 #include "overwrite_guard.hpp"
 #include "printable.hpp"
-#include "tensor_files.hpp"
 
 namespace wick::cli {
 namespace {
@@ -28,8 +28,14 @@ std::string size_as_json(const onnx::Dimension& dimension) {
 }
 
 std::string value_as_json(const ValueInfo& value) {
-  return tensor_as_json(value.name, to_string(value.dtype),
-                        value.shape ? json_array(*value.shape, size_as_json) : "null");
+  JsonMembers members;
+  members.emplace_back("name", json_string(value.name));
+  members.emplace_back("dtype", json_string(to_string(value.dtype)));
+  members.emplace_back("shape", value.shape ? json_array(*value.shape, size_as_json) : "null");
+  if (!value.labels.empty()) members.emplace_back("labels", json_array(value.labels, json_string));
+  if (value.is_sequence) members.emplace_back("sequence", "true");
+  if (value.is_optional) members.emplace_back("optional", "true");
+  return json_object(members);
 }
 
 void print_onnx_json(const onnx::Summary& summary) {
@@ -45,6 +51,8 @@ void print_onnx_json(const onnx::Summary& summary) {
                                 {"producer", json_string(summary.producer)},
                                 {"opset", json_number(summary.opset)},
                                 {"inputs", json_array(summary.inputs, value_as_json)},
+                                {"inputs_with_defaults",
+                                 json_array(summary.inputs_with_defaults, value_as_json)},
                                 {"outputs", json_array(summary.outputs, value_as_json)},
                                 {"tensors", json_array(summary.parameters, parameter_as_json)},
                                 {"operators", json_object(operators)},
@@ -53,16 +61,30 @@ void print_onnx_json(const onnx::Summary& summary) {
             << '\n';
 }
 
+std::string first_labels(const std::vector<std::string>& labels) {
+  constexpr std::size_t kShown = 10;
+  if (labels.empty()) return {};
+  const std::span shown = std::span(labels).first(std::min(labels.size(), kShown));
+  return text("  {}: {}{}", counted(labels.size(), "label"), join(shown, json_string),
+              labels.size() > kShown ? ", ..." : "");
+}
+
 void print_values(std::string_view heading, const std::vector<ValueInfo>& values) {
   std::cout << heading << ":\n";
   for (const ValueInfo& value : values)
-    std::cout << "  " << printable(value.name + "  " + to_string(value)) << '\n';
+    std::cout << "  "
+              << printable(value.name + "  " + to_string(value) + first_labels(value.labels))
+              << '\n';
 }
 
 void print_description(const onnx::Summary& summary) {
   std::cout << text("ONNX, operator set {}{}{}\n", summary.opset,
                     summary.producer.empty() ? "" : ", from ", printable(summary.producer));
   print_values("inputs", summary.inputs);
+  std::vector<ValueInfo> settings = summary.inputs_with_defaults;
+  std::erase_if(settings,
+                [&](const ValueInfo& input) { return summary.parameters.contains(input.name); });
+  if (!settings.empty()) print_values("inputs with defaults", settings);
   print_values("outputs", summary.outputs);
   std::int64_t elements = 0;
   for (const auto& entry : summary.parameters) elements += entry.second.numel();
@@ -95,9 +117,10 @@ std::vector<std::string> files_of_model(const std::string& model) {
   return paths;
 }
 
-std::vector<std::string> files_read_by(const RunSettings& settings) {
-  std::vector<std::string> paths = files_of_model(settings.model);
-  for (const std::string& tensors : {settings.in, settings.weights}) {
+std::vector<std::string> files_read_by(const std::string& model,
+                                       std::initializer_list<std::string> tensor_files) {
+  std::vector<std::string> paths = files_of_model(model);
+  for (const std::string& tensors : tensor_files) {
     if (!tensors.empty()) std::ranges::move(files_of_tensors(tensors), std::back_inserter(paths));
   }
   return paths;
@@ -128,7 +151,8 @@ void inspect_onnx(const std::string& path, bool json) try {
 
 void run_onnx(const RunSettings& settings) try {
   set_activity("loading " + settings.model);
-  check_output(settings.out, "--out", files_read_by(settings));
+  check_output(settings.out, "--out",
+               files_read_by(settings.model, {settings.in, settings.weights}));
   const NoGrad no_grad;
   onnx::Model model = onnx::Model::load(settings.model, {.device = settings.device});
   if (!settings.weights.empty()) model.load_state_dict(load(settings.weights));
@@ -139,6 +163,23 @@ void run_onnx(const RunSettings& settings) try {
   for (const auto& [name, y] : outputs)
     std::cout << text("{}  {} {}\n", printable(name), to_string(y.dtype()), to_string(y.shape()));
   std::cout << text("wrote {} to {}\n", counted(outputs.size(), "tensor"), settings.out);
+} catch (const Error& error) {
+  throw Error(error.kind(), printable(error.what()));
+}
+
+void convert_onnx(const ConvertSettings& settings, const std::string& weights) try {
+  if (settings.dtype || settings.quantize)
+    throw BadUsage("an ONNX model keeps its file's dtypes, so it takes no --dtype or --quantize");
+  set_activity("loading " + settings.in);
+  const std::vector<std::string> inputs = files_read_by(settings.in, {weights});
+  check_output(settings.out, "the output", inputs);
+  refuse_to_overwrite(settings.out + ".data", "the output's data file", inputs);
+  onnx::Model model = onnx::Model::load(settings.in, {.optimize = false});
+  if (!weights.empty()) model.load_state_dict(load(weights, settings.options));
+  set_activity("writing " + settings.out);
+  model.save(settings.out);
+  std::cout << text("wrote {} to {}\n", counted(model.state_dict().size(), "weight"),
+                    join(files_of_model(settings.out), std::identity(), " and "));
 } catch (const Error& error) {
   throw Error(error.kind(), printable(error.what()));
 }

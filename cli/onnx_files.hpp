@@ -1,9 +1,11 @@
-// `wick run`, and `wick inspect` for a model.
+// `wick run`, and `wick inspect` and `wick convert` for an ONNX model.
 #pragma once
 
 #include <wick/device.hpp>
 
 #include <string>
+
+#include "tensor_files.hpp"
 
 namespace wick::cli {
 
@@ -20,5 +22,7 @@ bool is_onnx(const std::string& path);
 
 void inspect_onnx(const std::string& path, bool json);
 void run_onnx(const RunSettings& settings);
+/// Writes a copy of a model, with the weights from a file of tensors, if one is named.
+void convert_onnx(const ConvertSettings& settings, const std::string& weights);
 
 }  // namespace wick::cli

@@ -1,4 +1,5 @@
 // The flags of `wick inspect`, `wick convert` and `wick run`.
+#include "bad_usage.hpp"
 #include "extension.hpp"
 #include "flags/flags.hpp"
 #include "onnx_files.hpp"
@@ -18,8 +19,10 @@ std::string written(const std::string& path) {
 }
 
 std::string converted(const std::string& path) {
-  if (is_convertible_to(path) || extension_of(path) == ".gguf") return {};
-  return "Wick writes .safetensors, .npz, .npy and .gguf, and " + path + " ends in none of them";
+  const std::string extension = extension_of(path);
+  if (is_convertible_to(path) || extension == ".gguf" || extension == ".onnx") return {};
+  return "Wick writes .safetensors, .npz, .npy, .gguf and .onnx, and " + path +
+         " ends in none of them";
 }
 
 void add_inspect(CLI::App& app) {
@@ -64,11 +67,14 @@ void add_dtype_flag(CLI::App& command, std::optional<DType>& dtype) {
 
 void add_convert(CLI::App& app) {
   static ConvertSettings settings;
+  static std::string weights;
   CLI::App& command = *app.add_subcommand(
-      "convert", "Write a file of tensors in another format, or a model as GGUF");
-  command.add_option("IN", settings.in, std::string(kFormats) + "; or for GGUF, a model")
+      "convert", "Write tensors in another format, a model as GGUF, or new weights into ONNX");
+  command.add_option("IN", settings.in, std::string(kFormats) + "; or for GGUF and ONNX, a model")
       ->required();
-  command.add_option("OUT", settings.out, "A name that ends in .safetensors, .npz, .npy or .gguf")
+  command
+      .add_option("OUT", settings.out,
+                  "A name that ends in .safetensors, .npz, .npy, .gguf or .onnx")
       ->required()
       ->check(converted);
   command
@@ -82,8 +88,17 @@ void add_convert(CLI::App& app) {
   add_rename_flag(command, settings.options.rename);
   add_dtype_flag(command, settings.dtype);
   add_quantize_flag(command, settings.quantize);
-  command.callback(
-      [] { (extension_of(settings.out) == ".gguf" ? convert_model : convert)(settings); });
+  command.add_option("--weights", weights, "For ONNX: saved weights, to write in place of its own")
+      ->type_name("FILE");
+  command.callback([] {
+    const std::string extension = extension_of(settings.out);
+    if (extension == ".onnx") {
+      convert_onnx(settings, weights);
+      return;
+    }
+    if (!weights.empty()) throw BadUsage("--weights is for an output that ends in .onnx");
+    (extension == ".gguf" ? convert_model : convert)(settings);
+  });
 }
 
 }  // namespace

@@ -104,6 +104,38 @@ func TestAFileSystemsLinksDoNotLeadAModelToOtherFiles(t *testing.T) {
 	}
 }
 
+func TestLabelsDefaultsAndSequencesAreDescribed(t *testing.T) {
+	floats := message(1, message(1, 1))
+	graph := message(
+		5, message(1, 2, 2, 8, 6, "cat", 6, "dog", 8, "pets"),
+		5, message(1, 2, 2, 1, 8, "w", 9, string(weights)),
+		11, message(1, "w", 2, floats),
+		11, message(1, "list", 2, message(4, message(1, floats))),
+		12, message(1, "pets"),
+		12, message(1, "w"),
+	)
+	model := expect.Must(onnx.LoadBytes([]byte(message(1, 8, 7, graph, 8, message(2, 18)))))
+	expect.Same(t, model.Outputs()[0].Labels, []string{"cat", "dog"})
+	expect.Same(t, model.Inputs()[0].String(), "sequence of float32 of any shape")
+	expect.Same(t, model.InputsWithDefaults()[0].Name, "w")
+	outputs := expect.Must(model.Run(t.Context(), map[string]*wick.Tensor{"w": row(1, 2)}))
+	expect.Values(t, outputs["w"], 1, 2)
+}
+
+func TestTunedWeightsAreWrittenBackToONNX(t *testing.T) {
+	files := fstest.MapFS{"net.onnx": {Data: file("Mul", "net.data")}, "net.data": {Data: weights}}
+	model := expect.Must(onnx.LoadFS(files, "net.onnx"))
+	optimizer := expect.Must(optim.NewSGD(nn.Parameters(model), optim.WithLR(1)))
+	expect.OK(t, model.Forward(row(1, 2)).Sum().Backward())
+	expect.OK(t, optimizer.Step())
+	path := filepath.Join(t.TempDir(), "tuned.onnx")
+	expect.OK(t, model.Save(path))
+
+	copied := expect.Must(onnx.Load(path))
+	expect.Values(t, copied.Forward(row(1, 1)), 9, 18)
+	expect.Fails(t, copied.Save(path), wick.ErrIO, "was loaded from it")
+}
+
 func TestItIsFineTunedSavedAndThenServed(t *testing.T) {
 	type tuned struct{ Body *onnx.Model }
 	model := tuned{expect.Must(onnx.LoadBytes(file("Mul", "")))}

@@ -95,6 +95,28 @@ class Onnx(ProgramTest):
         self.assertEqual(self.outputs("--in", "unnamed"), (13, 24))
         self.assertEqual(self.outputs("--in", "x", "--weights", "tuned"), (101, 202))
 
+    def test_convert_writes_weights_into_a_copy(self):
+        result = self.wick("convert", "add.onnx", "tuned.onnx", "--weights", "tuned")
+        self.assertEqual(result.stdout, "wrote 1 weight to tuned.onnx\n", result.stderr)
+        expected = model("Add").replace(struct.pack("<2f", 10, 20), struct.pack("<2f", 100, 200))
+        self.assertEqual((self.folder / "tuned.onnx").read_bytes(), expected)
+        for words, status, reason in (
+            (("add.onnx", "--weights", "tuned"), 1, "would replace the input"),
+            (("none.onnx", "--weights", "x"), 1, '"w"'),
+            (("none.onnx", "--dtype", "float16"), 2, "keeps its file's dtypes"),
+            (("none.npz", "--weights", "tuned"), 2, "--weights is for"),
+        ):
+            self.assert_refused(self.wick("convert", "add.onnx", *words), status, reason)
+        self.assertFalse((self.folder / "none.onnx").exists())
+
+    def test_inspect_lists_the_labels_of_strings(self):
+        pets = message(1, 2, 2, 8, 6, "cat", 6, "dog", 8, "pets")
+        graph = message(5, pets, 12, message(1, "pets"))
+        (self.folder / "pets.onnx").write_bytes(message(1, 8, 7, graph, 8, message(2, 18)))
+        self.assertIn('2 labels: "cat", "dog"', self.wick("inspect", "pets.onnx").stdout)
+        found = json.loads(self.wick("inspect", "pets.onnx", "--json").stdout)
+        self.assertEqual(found["outputs"][0]["labels"], ["cat", "dog"])
+
     def test_bad_input_is_named_and_nothing_is_written(self):
         for words, status, reason in (
             (("add.onnx", "--in", "wide"), 1, 'the input "x" must be float32 [batch, 2], not'),

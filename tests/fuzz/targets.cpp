@@ -236,6 +236,22 @@ void onnx_tasks(std::string_view input) {
   tolerate([&] { (void)models::QuestionAnswerer::from_pretrained(file).answer("a", "a b"); });
 }
 
+/// Whatever loads must be saved as a file that loads too, with the same weights.
+void onnx_copy(std::string_view input) {
+  const onnx::Model model =
+      onnx::Model::load_bytes(std::as_bytes(std::span(input)), {.optimize = false});
+  const std::filesystem::path path = scratch().put("copy.onnx", {});
+  model.save(path);
+  try {
+    if (onnx::Model::load(path, {.optimize = false}).state_dict().size() ==
+        model.state_dict().size())
+      return;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::Memory) throw;
+  }
+  std::abort();
+}
+
 }  // namespace
 
 std::span<const Target> targets() {
@@ -259,6 +275,7 @@ std::span<const Target> targets() {
       {"schema", schema_walks},
       {"onnx", onnx_model, true},
       {"onnx_tasks", onnx_tasks, true},
+      {"onnx_copy", onnx_copy, true},
       {"call", call_by_name, true},
   });
   return kTargets;

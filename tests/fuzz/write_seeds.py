@@ -17,6 +17,7 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 import safetensors.torch
 import torch
+from onnx import parser
 from PIL import Image
 
 INPUTS = Path(__file__).with_name("inputs")
@@ -368,6 +369,23 @@ def gguf():
         put("gguf", model, file(keys | given, tensors), "tokenizer")
 
 
+ONNX_GRAPHS = {
+    "old-forms": """<ir_version: 3, opset_import: ["" : 8]> g (float[1,1,2,2] x) => (y, z) {
+        y = Pad<pads=[0,0,1,0,0,0,0,1]>(u)  u = Upsample<scales=[1.0,1.0,2.0,2.0]>(c)
+        c = Crop<border=[0,1,0,0]>(x)
+        z = Scan<num_scan_inputs=1, body = b (a) => (n) { n = Softmax<axis=0>(a) }>("", x) }""",
+    "functions": """<ir_version: 10, opset_import: ["" : 18, "f" : 1]>
+        g (float[2] x, float[2] w) => (y) <float[2] w = {1, 2}> { y = f.F<k = 0.5>(x, w) }
+        <domain: "f", opset_import: ["" : 18]>
+        F <k: float = 1.0> (a, b) => (c) { d = Elu<alpha: float = @k>(a)  c = Mul(d, b) }""",
+    "strings": """<ir_version: 10, opset_import: ["" : 21]> g (string[2] x) => (y, z)
+        <string[2] s = {"a", "b"}, string[1] t = {"c"}, float8e5m2[2] f = {60, 1}> {
+        e = Equal(x, s)  y = Where(e, s, t)  z = Cast<to = 22>(f) }""",
+    "tied": """<ir_version: 8, opset_import: ["" : 18]> g (float16[2] x) => (y)
+        <float16[2] w = {15360, 0}> { b = Identity(w)  p = Mul(x, w)  y = Add(p, b) }""",
+}
+
+
 def onnx():
     nn = torch.nn
     layers = nn.Conv2d(1, 2, 2), nn.ReLU(), nn.Flatten(), nn.Linear(8, 2), nn.GELU()
@@ -377,6 +395,10 @@ def onnx():
         "layers",
         lambda f: torch.onnx.export(model, (x,), f, dynamo=False, opset_version=14),
     )
+    for name, text in ONNX_GRAPHS.items():
+        graph = parser.parse_model(text).SerializeToString()
+        for target in ("onnx", "onnx_copy"):
+            put(target, name, graph, kind="sample")
 
 
 def classical():
