@@ -4,6 +4,7 @@ Run it through tools/with_tensorflow.sh. Files that are already there are kept.
 """
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,14 @@ import tf2onnx
 from keras import layers
 
 OPSETS = (9, 11, 17)
+# Below these sets tf2onnx leaves TensorFlow's own nodes in the file, which ONNX Runtime refuses.
+LEAST_OPSETS = {"u_net": 11, "transformer": 12}
 
 
 def convolutions(x: Any) -> Any:
     x = layers.Conv2D(8, 3, strides=2, padding="same")(layers.Rescaling(0.5, 0.1)(x))
     x = layers.MaxPooling2D()(layers.ReLU()(layers.BatchNormalization()(x)))
-    x = layers.Flatten()(layers.AveragePooling2D(padding="same")(x))
+    x = layers.Flatten()(layers.AveragePooling2D(2, padding="same")(x))
     return layers.Dense(5, activation="softmax")(layers.Dropout(0.5)(x))
 
 
@@ -35,6 +38,10 @@ def u_net(x: Any) -> Any:
     ups = [layers.UpSampling2D(interpolation=mode)(y) for mode in ("nearest", "bilinear")]
     y = layers.Concatenate()([x, *ups, layers.Conv2DTranspose(2, 3, 2, padding="same")(y)])
     return layers.Conv2D(1, 1, activation="sigmoid")(layers.Cropping2D(((1, 2), (0, 1)))(y))
+
+
+def upsampling(x: Any) -> Any:
+    return layers.Conv2D(2, 3)(layers.UpSampling2D((2, 3))(layers.Cropping2D(1)(x)))
 
 
 def text_convolution(ids: Any) -> Any:
@@ -56,16 +63,21 @@ def transformer(x: Any) -> Any:
     return x + layers.Dense(8)(layers.Dense(16, activation="tanh")(x))
 
 
+def dot_attention(x: Any) -> Any:
+    y = layers.Attention(use_scale=True)([layers.Dense(8)(x), x])
+    return layers.GlobalAveragePooling1D()(layers.LayerNormalization()(x + y))
+
+
 def table(x: Any) -> Any:
     x = layers.PReLU()(layers.Dense(8)(layers.Normalization(mean=1.0, variance=4.0)(x)))
     return keras.ops.top_k(keras.ops.clip(layers.Dense(6, activation="selu")(x), -1, 1), 3)[0]
 
 
 PICTURE, WORDS, STEPS = ((12, 12, 3), "float32"), ((7,), "int32"), ((7, 8), "float32")
-MODELS = {
-    **dict.fromkeys((convolutions, mobile_block, u_net), PICTURE),
+MODELS: dict[Callable[[Any], Any], tuple[tuple[int, ...], str]] = {
+    **dict.fromkeys((convolutions, mobile_block, u_net, upsampling), PICTURE),
     **dict.fromkeys((text_convolution, lstm), WORDS),
-    **dict.fromkeys((gru, transformer), STEPS),
+    **dict.fromkeys((gru, transformer, dot_attention), STEPS),
     table: ((5,), "float32"),
 }
 
@@ -83,7 +95,7 @@ def main(folder: Path) -> None:
         function = tf.function(model.__call__)
         for opset in OPSETS:
             file = folder / f"{build.__name__}-{opset}.onnx"
-            if not file.exists():
+            if opset >= LEAST_OPSETS.get(build.__name__, 0) and not file.exists():
                 exported, _ = tf2onnx.convert.from_function(function, signature, opset=opset)
                 file.write_bytes(exported.SerializeToString())
 

@@ -1,4 +1,4 @@
-"""Compares files of older operator sets with ONNX Runtime, and has it run the files that Wick saves.
+"""Compares files of older operator sets with ONNX Runtime, which also runs those that Wick saves.
 
 With --quick, it leaves out the exports from Keras, which need TensorFlow.
 """

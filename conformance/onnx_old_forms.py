@@ -72,7 +72,11 @@ FORMS: list[tuple[range, str, str]] = [
         "n = Constant<value = int64[2] {2, 4}>()"
         f"  y, z = Scan<num_scan_inputs=2, directions=[1,0], {SCAN_BODY}>(n, s0, a0, b0)",
     ),
-    (range(18, 21), f"{X}, float[2] g, float[2] b", "y = GroupNormalization<num_groups=2>(x, g, b)"),
+    (
+        range(18, 21),
+        f"{X}, float[2] g, float[2] b",
+        "y = GroupNormalization<num_groups=2>(x, g, b)",
+    ),
     *(
         (range(16, 20), f"{X}, float[2,3,3,2] g", f"y = GridSample{mode}(x, g)")
         for mode in ("", '<mode="bilinear">', '<mode="bicubic">')

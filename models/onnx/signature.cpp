@@ -36,7 +36,7 @@ class InputReader {
   Value read(const ValueInfo& declared, Id id) {
     if (!declared.is_sequence) {
       if (!inputs_.contains(declared.name)) return {};
-      const Tensor x = take(declared.name, declared);
+      Tensor x = take(declared.name, declared);
       if (holds_strings(frame_.program, id)) check_indices(declared, x);
       return x;
     }

@@ -9,13 +9,13 @@ namespace wick::onnx {
 /// These have ONNX's own codes.
 enum class AttributeType : std::uint8_t {
   Float = 1,
-  Int,
-  String,
-  Tensor,
-  Graph,
-  Floats,
-  Ints,
-  Strings,
+  Int = 2,
+  String = 3,
+  Tensor = 4,
+  Graph = 5,
+  Floats = 6,
+  Ints = 7,
+  Strings = 8,
   Sparse = 11,
   Type = 13
 };

@@ -39,9 +39,8 @@ void DataFile::add(const Message& tensor, int64_t offset, const Slot* weight) {
 }
 
 void DataFile::lay_out(std::vector<Edit>& edits) {
-  std::ranges::sort(parts_, {}, [](const Part& part) {
-    return std::tuple(std::string_view(part.location), part.old_offset, part.bytes,
-                      part.tensor.bytes().data());
+  std::ranges::stable_sort(parts_, {}, [](const Part& part) {
+    return std::tie(part.location, part.old_offset, part.bytes);
   });
   int64_t end = 0;
   for (Part& part : parts_) {

@@ -120,7 +120,7 @@ void write_copy(const Program& program, const std::filesystem::path& path) {
   os::AtomicFile model_file(path.string());
   model.write([&](std::string_view piece) {
     check_cancellation();
-    model_file.write(piece.data(), std::ssize(piece));
+    model_file.write(piece.data(), static_cast<int64_t>(piece.size()));
   });
   // The model comes last, so that it never names data that is not there yet.
   if (!data.is_empty()) {
