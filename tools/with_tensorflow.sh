@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a command with TensorFlow, Keras and tf2onnx, which export the Keras models that are compared.
+# Runs a command with TensorFlow, Keras and tf2onnx, which export the models that are compared.
 set -euo pipefail
 
 # This TensorFlow cannot be imported with NumPy 2.6.
