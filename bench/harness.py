@@ -70,6 +70,13 @@ def check_agreement(name: str, ours: Tensors, theirs: Tensors) -> None:
     if name == "linear-bf16":
         torch.testing.assert_close(ours, theirs, rtol=1.6e-2, atol=1e-5 * scale, check_stride=False)
         return
+    if name.startswith(("int8", "int4")):
+        # A float's last bit can move a level of the activations, and the layers after it then
+        # round differently too. conformance/onnx_quantized.py checks these layer by layer.
+        rounds = name.startswith("int8") or name.endswith("rounded")
+        distance = float((ours["y"] - theirs["y"]).norm() / theirs["y"].norm())
+        assert distance <= (0.2 if rounds else 1e-3), f"{name}: the results are {distance} apart"
+        return
     if name in ("argmax", "infer-gpt2", "infer-whisper"):
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
         return

@@ -29,18 +29,21 @@ OPENVINO = "static"
 Feed = dict[str, Any]
 
 
+def export_network(name: str, x: torch.Tensor, file: Path) -> None:
+    if name.endswith("resnet18"):
+        network = pretrained.resnet18(load_file(pretrained.weights_file(pretrained.RESNET18)))
+    else:
+        from exported_networks import calibrated
+
+        network = calibrated(name, x)
+    torch.onnx.export(network, (x,), file, input_names=["x"], dynamo=False)
+
+
 def write_models(name: str, folder: Path) -> Iterator[str]:
     if name.startswith("onnx"):
         yield OPENVINO
     if "minilm" not in name:
-        x = load_file(folder / "inputs")["x"]
-        if name.endswith("resnet18"):
-            network = pretrained.resnet18(load_file(pretrained.weights_file(pretrained.RESNET18)))
-        else:
-            from exported_networks import calibrated
-
-            network = calibrated(name, x)
-        torch.onnx.export(network, (x,), folder / "exported", input_names=["x"], dynamo=False)
+        export_network(name, load_file(folder / "inputs")["x"], folder / "exported")
         yield "exported"
         return
     file = pretrained.download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx") / "onnx/model.onnx"

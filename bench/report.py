@@ -12,6 +12,7 @@ GROUPS = {
     "prompts": ("prompt-",),
     "decoding": ("decode-",),
     "ONNX files": ("onnx-",),
+    "quantized ONNX files": ("int8-", "int4-"),
     "trees": ("trees-",),
     "products": ("linear-", "conv"),
     "large tensors": ("add", "exp", "tanh", "sum", "argmax", "softmax", "layer-", "transpose-"),

@@ -93,7 +93,7 @@ std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) 
   const Tensor w = inputs.contains("w") ? inputs.at("w") : Tensor();
   if (name.starts_with("infer")) return inference_of(name, x);
   const auto exported = std::filesystem::path(inputs.source).replace_filename("exported");
-  if (name.starts_with("onnx")) return onnx_inference_of(exported, x);
+  if (name.starts_with("onnx") || name.starts_with("int")) return onnx_inference_of(exported, x);
   if (name.starts_with("trees")) return probabilities_of(exported, x);
   if (name.starts_with("linear")) return [=] { return wick::linear(x, w); };
   if (name.starts_with("conv")) {

@@ -224,6 +224,23 @@ _EXPORTED_INPUTS = {
     "whisper": (1, 80, 3000),
 }
 
+
+def _tokens(batch: int, length: int) -> Callable[[], Tensors]:
+    return lambda: {"x": torch.randint(1000, 30000, (batch, length))}
+
+
+_QUANTIZED_INPUTS = {
+    "int8-minilm-1": _tokens(1, 16),
+    "int8-minilm-8": _tokens(8, 128),
+    "int8-resnet18": _random(x=(1, 3, 224, 224)),
+    "int8-mobilenet": _random(x=(1, 3, 224, 224)),
+    **{
+        f"int4-gpt2-{length}{form}": _tokens(1, length)
+        for length in (1, 128)
+        for form in ("", "-rounded")
+    },
+}
+
 ROWS = {
     "train-cnn": _CNN,
     "train-cnn-unfused": _CNN,
@@ -268,6 +285,10 @@ ROWS = {
     **{
         f"onnx-{name}": Row(_random(x=shape), {}, peer_script="onnx_peer.py")
         for name, shape in _EXPORTED_INPUTS.items()
+    },
+    **{
+        name: Row(inputs, {}, peer_script="quantized_peer.py")
+        for name, inputs in _QUANTIZED_INPUTS.items()
     },
     **{
         f"trees-{library}-{rows}": Row(_random(x=(rows, 28)), {}, peer_script="tree_peer.py")

@@ -36,8 +36,9 @@ def download(name: str, weights: bool = True) -> Path:
     return Path(snapshot_download(name, allow_patterns=wanted, ignore_patterns="*onnx*"))
 
 
-def download_onnx(name: str) -> Path:
-    return Path(snapshot_download(name, allow_patterns="onnx/model.onnx")) / "onnx/model.onnx"
+def download_onnx(name: str, variant: str = "model") -> Path:
+    file = f"onnx/{variant}.onnx"
+    return Path(snapshot_download(name, allow_patterns=file)) / file
 
 
 def download_onnx_folder(name: str) -> Path:

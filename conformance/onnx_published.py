@@ -144,28 +144,32 @@ def detector(name: str, folder: Path) -> bool:
     return file_agrees(name, folder / "model.onnx", feed)
 
 
-def kokoro(name: str, tolerance: float, folder: Path) -> bool:
-    """Wick's own waveform must be finite. With ONNX Runtime's phase it must be the same too."""
-    model, file = onnx.load(hf_hub_download(KOKORO, f"onnx/{name}")), folder / "model.onnx"
-    for value in (*KOKORO_BEFORE_ITS_PHASE, KOKORO_PHASE):
-        code = onnx.TensorProto.INT64 if "CumSum" in value else onnx.TensorProto.FLOAT
-        model.graph.output.append(onnx.helper.make_tensor_value_info(value, code, None))
-    onnx.save(model, file)
-    feed = {
+def kokoro_feed() -> Feed:
+    return {
         "input_ids": np.array([[0, 50, 83, 54, 156, 57, 135, 16, 65, 156, 87, 158, 54, 46, 0]]),
         "style": np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32),
         "speed": np.ones(1, np.float32),
     }
+
+
+def kokoro(folder: Path) -> bool:
+    """Wick's own waveform must be finite. With ONNX Runtime's phase it must be the same too."""
+    model, file = onnx.load(hf_hub_download(KOKORO, "onnx/model.onnx")), folder / "model.onnx"
+    for value in (*KOKORO_BEFORE_ITS_PHASE, KOKORO_PHASE):
+        code = onnx.TensorProto.INT64 if "CumSum" in value else onnx.TensorProto.FLOAT
+        model.graph.output.append(onnx.helper.make_tensor_value_info(value, code, None))
+    onnx.save(model, file)
+    feed = kokoro_feed()
     sound, *ours, _ = wick_outputs(file, feed)
     expected, *theirs, phase = session_of(file).run(None, feed)
     outcomes = [sound.shape == expected.shape and np.isfinite(sound).all()]
-    outcomes.append(agree(f"Kokoro's {name}, before its phase", ours, theirs, tolerance))
+    outcomes.append(agree("Kokoro, before its phase", ours, theirs))
 
     model.graph.input.append(model.graph.output.pop())
     model.graph.node.remove(next(node for node in model.graph.node if KOKORO_PHASE in node.output))
     onnx.save(model, file)
     sound = wick_outputs(file, feed | {KOKORO_PHASE: phase})[0]
-    outcomes.append(agree(f"Kokoro's {name}, given that phase", [sound], [expected], tolerance))
+    outcomes.append(agree("Kokoro, given that phase", [sound], [expected]))
     return all(outcomes)
 
 
@@ -191,7 +195,7 @@ def checks(quick: bool) -> Iterator[tuple[str, Check]]:
     for name in TRANSFORMERS:
         yield name, partial(transformer, name)
     yield "piper", piper
-    yield "kokoro", partial(kokoro, "model.onnx", TOLERANCE)
+    yield "kokoro", kokoro
 
 
 def main(arguments: list[str]) -> str | None:

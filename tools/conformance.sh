@@ -47,7 +47,7 @@ done
 for table in onnx_nodes onnx_resize; do
   tools/with_onnxruntime.sh python "conformance/$table.py" || status=$?
 done
-for table in onnx_random onnx_models onnx_published onnx_exporters; do
+for table in onnx_random onnx_models onnx_published onnx_exporters onnx_quantized; do
   tools/with_onnxruntime.sh python "conformance/$table.py" "${quick[@]}" || status=$?
 done
 tools/with_scikit_learn.sh python conformance/classical.py "${quick[@]}" || status=$?

@@ -1,6 +1,16 @@
 """Random small ONNX graphs: some for each operator, and some for each fusion pass."""
 
-from . import arithmetic, contrib, control, detection, fusions, layers, shapes, signals
+from . import (
+    arithmetic,
+    contrib,
+    control,
+    detection,
+    fusions,
+    layers,
+    quantization,
+    shapes,
+    signals,
+)
 from .case import RECIPES, Case
 
 __all__ = [
@@ -12,6 +22,7 @@ __all__ = [
     "detection",
     "fusions",
     "layers",
+    "quantization",
     "shapes",
     "signals",
 ]

@@ -76,6 +76,8 @@ void Model::members(nn::Members& member) {
 StateDict Model::run(const StateDict& inputs) const {
   const nn::Running running(*this);
   const Program& program = held(program_);
+  std::optional<NoGrad> no_grad;
+  if (program.rounds_activations) no_grad.emplace();
   Frame frame(program);
   frame.training = training();
   Values arguments = checked_inputs(frame, inputs);

@@ -78,7 +78,11 @@ const Operator* find_operator(std::string_view type) {
                               state_space_operators,
                               contrib_attention_operators,
                               contrib_decoding_operators,
-                              contrib_normalization_operators}) {
+                              contrib_normalization_operators,
+                              conversion_operators,
+                              integer_layer_operators,
+                              grouped_weight_operators,
+                              quantized_contrib_operators}) {
       for (const Operator& op : family()) all->emplace(op.type, op);
     }
     for (const std::string_view name : split(kArithmetic, ' ')) all->at(name).is_arithmetic = true;

@@ -66,6 +66,10 @@ Operators state_space_operators();
 Operators contrib_attention_operators();
 Operators contrib_decoding_operators();
 Operators contrib_normalization_operators();
+Operators conversion_operators();
+Operators integer_layer_operators();
+Operators grouped_weight_operators();
+Operators quantized_contrib_operators();
 
 /// Null if there is none. Those that only fusion makes have names that start with "Fused".
 const Operator* find_operator(std::string_view type);

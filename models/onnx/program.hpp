@@ -131,6 +131,9 @@ struct wick::detail::OnnxProgram {
   /// Any one parameter, whose device and dtype stand for all of them, and its dtype in the file.
   onnx::Id sample = onnx::kAbsent;
   DType stored_dtype = DType::Float32;
+  /// No gradient passes a rounding to integers, so such a model has no parameters, and its runs are
+  /// never recorded.
+  bool rounds_activations = false;
   /// The operators, attributes and dtypes that the model needs and Wick lacks.
   std::set<std::string> unsupported;
 };

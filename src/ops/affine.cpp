@@ -53,8 +53,8 @@ Tensor for_each_channel(const OptionalTensor& values, int64_t channels, DType dt
 
 /// Runs a product whose result has this layout, with as much of the epilogue as its kernel can
 /// take.
-Tensor multiply(kernel::IntegerProduct product, const Levels& a, const Weights& b,
-                const ProductOptions& options, const Layout& layout, int64_t channels) {
+Tensor run_product(kernel::IntegerProduct product, const Levels& a, const Weights& b,
+                   const ProductOptions& options, const Layout& layout, int64_t channels) {
   const DType dtype = options.result.dtype;
   checked({b.values.dtype()});
   product.a = checked(a);
@@ -123,8 +123,8 @@ WICK_FOR_MODELS Tensor matmul(const Levels& a, const Weights& b, const ProductOp
   Weights right = b;
   if (!is_one_gemm) right.values = batched(b.values);
   const Shape shape = with_sizes(batch, {a.values.size(-2), columns});
-  return multiply({}, {is_one_gemm ? as_rows(a.values) : batched(a.values), a.grid}, right, options,
-                  {shape, contiguous_strides(shape)}, columns);
+  return run_product({}, {is_one_gemm ? as_rows(a.values) : batched(a.values), a.grid}, right,
+                     options, {shape, contiguous_strides(shape)}, columns);
 }
 
 WICK_FOR_MODELS Tensor conv2d(const Levels& x, const Weights& weight,
@@ -143,9 +143,9 @@ WICK_FOR_MODELS Tensor conv2d(const Levels& x, const Weights& weight,
                           convolution.dilation[axis]};
   };
   const Shape shape = with_sizes({x.values.size(0), sizes[0]}, convolution.output_size);
-  return multiply({.windows = std::array{window(0), window(1)}, .groups = groups},
-                  {channels_last(x.values), x.grid}, weight, options,
-                  {shape, channels_last_strides(shape)}, sizes[0]);
+  return run_product({.windows = std::array{window(0), window(1)}, .groups = groups},
+                     {channels_last(x.values), x.grid}, weight, options,
+                     {shape, channels_last_strides(shape)}, sizes[0]);
 }
 
 }  // namespace wick::affine

@@ -15,9 +15,9 @@ using Names = std::vector<std::string>;
 using Writer = protozero::pbf_writer;
 
 inline int code_of(DType dtype) {
-  const std::map<DType, int> codes{{DType::Float32, 1}, {DType::Int8, 3}, {DType::Int32, 6},
-                                   {DType::Int64, 7},   {DType::Bool, 9}, {DType::Float16, 10},
-                                   {DType::Float64, 11}};
+  const std::map<DType, int> codes{{DType::Float32, 1},  {DType::UInt8, 2},   {DType::Int8, 3},
+                                   {DType::Int32, 6},    {DType::Int64, 7},   {DType::Bool, 9},
+                                   {DType::Float16, 10}, {DType::Float64, 11}};
   return codes.at(dtype);
 }
 

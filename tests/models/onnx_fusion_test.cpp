@@ -1,23 +1,9 @@
 #include <numbers>
 
-#include "models/onnx/format/reader.hpp"
-#include "models/onnx/passes/normalize.hpp"
-#include "models/onnx/passes/passes.hpp"
-#include "models/onnx_files.hpp"
+#include "models/onnx_optimized.hpp"
 
 namespace wick::onnx {
 namespace {
-
-Names optimized_nodes(const Net& net) {
-  const std::string bytes = net.file();
-  Program program = read_program(ModelFile(std::as_bytes(std::span(bytes))), {});
-  normalize(program);
-  find_weights(program);
-  optimize(program);
-  Names types;
-  for (const Node& node : program.graph.nodes) types.push_back(node.type);
-  return types;
-}
 
 /// The net becomes these nodes, and its results and gradients stay as they were.
 void expect_fused(Net net, const Shape& shape, const Names& nodes) {

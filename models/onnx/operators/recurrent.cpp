@@ -24,21 +24,23 @@ Shape gate_order(int64_t gates) {
   return gates == 3 ? Shape{1, 0, 2} : Shape{0};
 }
 
-nn::RNNWeights weights_of(const Call& c, int64_t gates, int64_t direction) {
-  const auto reordered = [&](const Tensor& x) {
-    const Tensor blocks = x.unflatten(0, {gates, -1});
-    std::vector<Tensor> parts;
-    for (const int64_t gate : gate_order(gates)) parts.push_back(blocks[gate]);
-    return cat(parts);
+Tensor with_gates_reordered(const Tensor& x, int64_t gates, int64_t axis) {
+  const Tensor blocks = x.unflatten(axis, {gates, x.size(axis) / gates});
+  std::vector<Tensor> parts;
+  for (const int64_t gate : gate_order(gates)) parts.push_back(blocks.select(axis, gate));
+  return cat(parts, axis);
+}
+
+/// Quantized weights are left as they are, and only tell the sizes.
+nn::RNNWeights weights_of(const Call& c, int64_t gates, int64_t direction, bool are_quantized) {
+  const auto reordered = [&](const Tensor& x) { return with_gates_reordered(x, gates, 0); };
+  const auto weight = [&](std::size_t input) {
+    return are_quantized ? c.given(input)[direction].t() : reordered(c[input][direction]);
   };
   const auto bias = [&](int64_t half) {
     return c.has(kBiases) ? reordered(c[kBiases][direction].view({2, -1})[half]) : Tensor();
   };
-  return {reordered(c[kInputWeights][direction]),
-          reordered(c[kStateWeights][direction]),
-          bias(0),
-          bias(1),
-          {}};
+  return {weight(kInputWeights), weight(kStateWeights), bias(0), bias(1), {}};
 }
 
 /// One layer as PyTorch has it, with its steps first.
@@ -72,8 +74,7 @@ nn::RNNResult run_stepwise_rnn(const std::vector<RecurrentCell>& cells, const Te
   std::vector<Tensor> last_states;
   std::vector<Tensor> last_cells;
   for (int64_t way = 0; way < std::ssize(cells); ++way) {
-    const nn::RNNWeights& w = cells[way].weights();
-    const Tensor projected = linear(x, w.weight_ih, {w.bias_ih});
+    const Tensor projected = cells[way].sums_from(x, /*is_state=*/false);
     nn::LSTMState state{inputs.h_0.defined() ? inputs.h_0[way] : blank,
                         inputs.c_0.defined() ? inputs.c_0[way] : blank};
     std::vector<Tensor> states;
@@ -110,12 +111,16 @@ bool has_no_empty_sequence(const Call& c, const Tensor& x) {
   return shortest > 0;
 }
 
-Values recur(const Call& c, int64_t gates) {
+}  // namespace
+
+Values recur(const Call& c, int64_t gates, const WeightProduct& product) {
   for (const std::size_t input : {kSteps, kInputWeights, kStateWeights})
     check_rank(c[input], 3, 3, "each of the input and the weights");
-  const int64_t hidden = positive(c[kStateWeights].size(2), "the hidden size");
+  const int64_t gate_axis = product ? 2 : 1;
+  const int64_t hidden = positive(c[kStateWeights].size(3 - gate_axis), "the hidden size");
   for (const std::size_t input : {kInputWeights, kStateWeights})
-    check_count(c[input].size(1), checked_mul(gates, hidden), "each weight's second axis");
+    check_count(c[input].size(gate_axis), checked_mul(gates, hidden),
+                "each weight's axis of gates");
   const std::string_view direction = c.word("direction", "forward");
   // A reverse layer is rare, so it runs as a bidirectional one and keeps the second direction.
   const bool backward = direction == "reverse";
@@ -127,8 +132,13 @@ Values recur(const Call& c, int64_t gates) {
     return backward && state.defined() ? cat({state, state}) : state;
   };
   const auto cell_for = [&](int64_t way) {
-    return RecurrentCell(c, gates, way, weights_of(c, gates, way),
-                         c.has(kPeepholes) ? c[kPeepholes][way].reshape({3, hidden}) : Tensor());
+    RecurrentCell cell(c, gates, way, weights_of(c, gates, way, product != nullptr),
+                       c.has(kPeepholes) ? c[kPeepholes][way].reshape({3, hidden}) : Tensor());
+    if (!product) return cell;
+    cell.product = [&product, gates, way](const Tensor& x, bool is_state) {
+      return with_gates_reordered(product(x, way, is_state), gates, x.dim() - 1);
+    };
+    return cell;
   };
   std::vector cells{cell_for(0)};
   if (direction != "forward") cells.push_back(cell_for(backward ? 0 : 1));
@@ -155,12 +165,6 @@ Values recur(const Call& c, int64_t gates) {
   if (gates == 4) results.emplace_back(swapped(kept(cell, 0)));
   return results;
 }
-
-}  // namespace
-
-#define WICK_RECURRENT_ATTRIBUTES                                                              \
-  "activation_alpha activation_beta activations clip direction=forward|reverse|bidirectional " \
-  "hidden_size layout "
 
 Operators recurrent_operators() {
   return {

@@ -85,7 +85,7 @@ RecurrentCell::RecurrentCell(const Call& c, int64_t gates, int64_t direction,
 }
 
 std::optional<Activation> RecurrentCell::native_activation() const {
-  if (clip_ || couples_gates_ || resets_first_ || peepholes_.defined()) return {};
+  if (product || clip_ || couples_gates_ || resets_first_ || peepholes_.defined()) return {};
   if (gates_ == 1 && activations_[0].name == "relu") return Activation::ReLU;
   if (!std::ranges::equal(activations_, usual_activations(gates_), {}, &CellActivation::name))
     return {};
@@ -96,9 +96,16 @@ Tensor RecurrentCell::clipped(std::size_t activation, const Tensor& x) const {
   return activations_[activation](clip_ ? clamp(x, -*clip_, *clip_) : x);
 }
 
+Tensor RecurrentCell::sums_from(const Tensor& x, bool is_state, const OptionalTensor& term) const {
+  const Tensor& bias = is_state ? weights_.bias_hh : weights_.bias_ih;
+  if (!product) return linear(x, is_state ? weights_.weight_hh : weights_.weight_ih, {bias, term});
+  const Tensor sums = bias.defined() ? product(x, is_state) + bias : product(x, is_state);
+  return term.defined() ? sums + term : sums;
+}
+
 nn::LSTMState RecurrentCell::step(const Tensor& x, const nn::LSTMState& state) const {
   if (gates_ == 3) return {gru_step(x, state.h), state.c};
-  const Tensor sums = linear(state.h, weights_.weight_hh, {weights_.bias_hh, x});
+  const Tensor sums = sums_from(state.h, /*is_state=*/true, x);
   if (gates_ == 1) return {clipped(0, sums), state.c};
   return lstm_step(sums, state.c);
 }

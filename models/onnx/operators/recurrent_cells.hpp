@@ -6,6 +6,10 @@
 
 #include "models/onnx/call.hpp"
 
+#define WICK_RECURRENT_ATTRIBUTES                                                              \
+  "activation_alpha activation_beta activations clip direction=forward|reverse|bidirectional " \
+  "hidden_size layout "
+
 namespace wick::onnx {
 
 /// One of the functions that the attribute `activations` can name, with its alpha and beta.
@@ -33,6 +37,12 @@ class RecurrentCell {
   [[nodiscard]] std::optional<Activation> native_activation() const;
   /// `x` is one step's input, after its own weight and bias.
   [[nodiscard]] nn::LSTMState step(const Tensor& x, const nn::LSTMState& state) const;
+  /// The input or the state times its weight, plus its bias and an optional term.
+  [[nodiscard]] Tensor sums_from(const Tensor& x, bool is_state,
+                                 const OptionalTensor& term = {}) const;
+
+  /// If set, this stands in for the products with the two weights.
+  std::function<Tensor(const Tensor& x, bool is_state)> product;
 
  private:
   [[nodiscard]] Tensor clipped(std::size_t activation, const Tensor& x) const;
@@ -47,5 +57,12 @@ class RecurrentCell {
   bool couples_gates_;
   bool resets_first_;
 };
+
+/// Multiplies the input or the state by one direction's weight. The gates are in ONNX's order.
+using WeightProduct = std::function<Tensor(const Tensor& x, int64_t direction, bool is_state)>;
+
+/// Runs an RNN, a GRU or an LSTM. With `product`, it is an LSTM whose weights are quantized, and
+/// are [directions, inputs, 4 * hidden].
+Values recur(const Call& c, int64_t gates, const WeightProduct& product = {});
 
 }  // namespace wick::onnx

@@ -132,8 +132,6 @@ void expand_quick_gelu(Upgrade& u) {
 }
 
 /// For the operators that the standard took up later.
-void drop_domain(Upgrade& u) { u.node.type.erase(0, u.node.type.rfind('.') + 1); }
-
 }  // namespace
 
 std::vector<UpgradeRule> contrib_rules() {

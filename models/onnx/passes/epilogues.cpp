@@ -3,6 +3,7 @@
 #include "models/onnx/operators/fused.hpp"
 #include "models/onnx/passes/node_pattern.hpp"
 #include "models/onnx/passes/passes.hpp"
+#include "models/onnx/quantized/integer_layers.hpp"
 
 namespace wick::onnx {
 namespace {
@@ -30,8 +31,10 @@ Node with_input(Node node, std::size_t place, Id id) {
 
 /// Whether `bias` is stored, with a number for each output of a linear layer.
 bool is_bias_for(const Rewriter& graph, Id bias, const Node& linear) {
+  const Tensor weight = graph.stored(linear.input(kWeight));
+  if (!weight.defined() || weight.dim() != 2) return false;
   const bool transposed = linear.find_or<int64_t>("transB", 0) != 0;
-  const Shape outputs{graph.stored(linear.input(kWeight)).size(transposed ? 0 : 1)};
+  const Shape outputs{weight.size(transposed ? 0 : 1)};
   return graph.stored(bias).defined() && graph.stored(bias).shape() == outputs;
 }
 
@@ -60,9 +63,13 @@ std::optional<Node> as_layer(const Rewriter& graph, Node node) {
 
 /// Returns the layer that produces `id`, if that value has a single use and no activation yet.
 const Node* fusable_layer(const Rewriter& graph, Id id) {
-  const Node* layer = graph.single_use_producer(id, "FusedLinear");
-  if (layer == nullptr) layer = graph.single_use_producer(id, "FusedConv");
-  return layer != nullptr && !layer->attributes.contains("activation") ? layer : nullptr;
+  for (const std::string_view type :
+       {"FusedLinear", "FusedConv", "FusedBlockLinear", "FusedIntegerMatMul", "FusedIntegerConv"}) {
+    const Node* layer = graph.single_use_producer(id, type);
+    if (layer == nullptr || layer->attributes.contains("activation")) continue;
+    if (!type.starts_with("FusedInteger") || gives_floats(*layer)) return layer;
+  }
+  return nullptr;
 }
 
 std::optional<Node> with_norm(const Rewriter& graph, const Node& norm) {
@@ -89,7 +96,7 @@ std::optional<Node> with_operand(const Rewriter& graph, const Node& node, Id mad
   }
   const Node* layer = adds ? fusable_layer(graph, made) : nullptr;
   if (layer == nullptr || layer->input(kResidual) != kAbsent) return {};
-  const bool is_bias = layer->type == "FusedLinear" && layer->input(kBias) == kAbsent &&
+  const bool is_bias = !layer->type.ends_with("Conv") && layer->input(kBias) == kAbsent &&
                        is_bias_for(graph, operand, *layer);
   return with_input(*layer, is_bias ? kBias : kResidual, operand);
 }

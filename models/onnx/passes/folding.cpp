@@ -2,6 +2,7 @@
 
 #include "models/onnx/operator.hpp"
 #include "models/onnx/passes/passes.hpp"
+#include "models/onnx/quantized/passes.hpp"
 
 namespace wick::onnx {
 namespace {
@@ -84,7 +85,9 @@ class Folder {
 void fold_constants(Program& program) { Folder(program).fold(program.graph); }
 
 void optimize(Program& program) {
-  for (const auto pass : {fold_constants, fuse_decomposed_ops, fuse_attention, fuse_epilogues}) {
+  for (const auto pass :
+       {fold_constants, quantize_constants, fuse_integer_layers, pack_grouped_weights,
+        dequantize_constants, fuse_decomposed_ops, fuse_attention, fuse_epilogues}) {
     pass(program);
     remove_unused(program);
   }

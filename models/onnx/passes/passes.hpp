@@ -8,8 +8,8 @@ namespace wick::onnx {
 /// Tells the parameters and the buffers from the other stored tensors.
 void find_weights(Program& program);
 
-/// Runs the passes from `fold_constants` to `remove_unused`. None changes or folds a parameter, so
-/// the model can still be trained, and its weights replaced.
+/// Runs the passes from `fold_constants` to `remove_unused`, and those of quantized/passes.hpp.
+/// None changes or folds a parameter, so the model can still be trained, and its weights replaced.
 void optimize(Program& program);
 
 void fold_constants(Program& program);

@@ -11,7 +11,8 @@ constexpr TensorOptions kOnHost{.device = Device::cpu()};
 
 std::map<std::string_view, std::vector<UpgradeRule>> rules_by_type() {
   std::map<std::string_view, std::vector<UpgradeRule>> rules;
-  for (const auto family : {old_form_rules, experimental_rules, contrib_rules}) {
+  for (const auto family :
+       {old_form_rules, experimental_rules, contrib_rules, quantized_contrib_rules}) {
     for (const UpgradeRule& rule : family()) {
       for (const std::string_view type : split(rule.types, ' ')) rules[type].push_back(rule);
     }

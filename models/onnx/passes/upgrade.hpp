@@ -49,6 +49,8 @@ struct UpgradeRule {
   void (*rewrite)(Upgrade&);
 };
 
+inline void drop_domain(Upgrade& u) { u.node.type.erase(0, u.node.type.rfind('.') + 1); }
+
 constexpr int64_t kEverySet = INT64_MAX;
 
 /// For the forms that onnx.defs lists in an operator's history.
@@ -57,6 +59,7 @@ std::vector<UpgradeRule> old_form_rules();
 std::vector<UpgradeRule> experimental_rules();
 /// For those of ONNX Runtime's own operators that are only a few standard nodes.
 std::vector<UpgradeRule> contrib_rules();
+std::vector<UpgradeRule> quantized_contrib_rules();
 /// Scan of operator set 8, which has a batch axis.
 void upgrade_batched_scan(Upgrade& u);
 

@@ -5,6 +5,7 @@
 
 #include "base/dtypes.hpp"
 #include "models/onnx/passes/passes.hpp"
+#include "models/onnx/quantized/passes.hpp"
 
 namespace wick::onnx {
 namespace {
@@ -18,7 +19,7 @@ Use use_of(const Node& node, std::size_t input) {
   };
   if (node.type == "BatchNormalization" && input >= 3) return Use::Statistic;
   if (node.type == "RotaryEmbedding" && input >= 1) return Use::Statistic;
-  if (node.type == "Range") return Use::Setting;
+  if (node.type == "Range" || describes_quantization(node, input)) return Use::Setting;
   if (input >= 1 && is_one_of({"Resize", "Clip", "Pad", "Pow", "Dropout", "OneHot", "CastLike"}))
     return Use::Setting;
   if (node.type.ends_with("Normalization") ||
@@ -45,6 +46,8 @@ Role role_of(const Slot& slot, Use use) {
 }  // namespace
 
 void find_weights(Program& program) {
+  program.rounds_activations = quantizes_activations(program);
+  if (program.rounds_activations) return;
   std::vector<Use> uses(program.slots.size(), Use::None);
   for_each_graph(program.graph, [&](const Graph& graph) {
     for (const Node& node : graph.nodes) {
