@@ -54,7 +54,8 @@ def _with_gaps(x: Array) -> Array:
 
 
 def _as_words(x: Array) -> Array:
-    return np.array(["red", "green", "blue", "grün", "", "pink"], object)[x[:, -2:].astype(int)]
+    words = np.array(["red", "green", "blue", "grün", "", "pink"], object)
+    return np.asarray(words[x[:, -2:].astype(int)])
 
 
 _X, _NEW = _features(ROWS, 0), _features(70, 1)

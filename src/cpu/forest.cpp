@@ -34,7 +34,8 @@ class Pacer {
 
   /// Counts work, and returns whether to go on.
   bool allows(int64_t steps) {
-    if ((steps_ += steps) >= kStepsBetweenChecks) check();
+    steps_ += steps;
+    if (steps_ >= kStepsBetweenChecks) check();
     return !stopped_.load(std::memory_order_relaxed);
   }
 

@@ -124,7 +124,7 @@ TEST(OnnxClassical, SupportVectorsVoteInPairs) {
               HasValues({-0.4375, -0.9375, -0.5}, 1e-6));
   // These make each pair's odds agree with the probabilities 1/7, 2/7 and 4/7.
   const Settings odds{{"prob_a", Reals{0, 0, 0}},
-                      {"prob_b", Reals{std::log(2), std::log(4), std::log(2)}}};
+                      {"prob_b", Reals{std::numbers::ln2, std::log(4), std::numbers::ln2}}};
   EXPECT_THAT(ml_result("SVMClassifier", tensor({{1.0}}), with(machine, odds), 1),
               HasValues({1.0 / 7, 2.0 / 7, 4.0 / 7}, 5e-3));
 }

@@ -56,7 +56,7 @@ void label_columns(Program& program) {
   for (std::size_t i = 0; i < program.outputs.size(); ++i) {
     const std::vector<std::string>* names = columns[program.graph.outputs[i]];
     if (names == nullptr) continue;
-    for (const std::string& name : *names) bytes += sizeof(name) + name.size();
+    for (const std::string& name : *names) bytes += sizeof(std::string) + name.size();
     if (bytes > kMostBytes) fail(ErrorKind::Format, "{} has too many labels", program.source);
     program.outputs[i].labels = *names;
     program.outputs[i].shape = {Dimension{}, Dimension{static_cast<int64_t>(names->size())}};
