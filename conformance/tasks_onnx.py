@@ -131,21 +131,25 @@ def check_spans(root: Path, family: str) -> None:
     close("answers' scores", family, best, starts.outer(ends).triu().tril(14).max())
 
 
+def embed_minilm(name: Path, file: Path, tokenizer: Any) -> tuple[Tensor, Tensor]:
+    """Returns Wick's vectors and ONNX Runtime's."""
+    embedder, run = Model("embedder", name, pooling="mean"), reference(file, tokenizer)
+    ours = embedder.tensor("embed", TEXTS)
+    close("batches", str(name), ours, torch.cat([embedder.tensor("embed", [t]) for t in TEXTS]))
+    return ours, torch.stack([run(text)[0].mean(0) for text in TEXTS])
+
+
 def check_minilm() -> None:
-    """An int8 rounding that falls the other way moves a vector, so that file goes by its cosine."""
     folder = hub.download_onnx_folder(hub.MINILM_ONNX)
-    for name in (folder, folder / "onnx/model_quantized.onnx"):
-        run = reference(name if name.is_file() else name / "onnx/model.onnx", tokenizer_of(folder))
-        theirs = torch.stack([run(text)[0].mean(0) for text in TEXTS])
-        embedder = Model("embedder", name, pooling="mean")
-        ours = embedder.tensor("embed", TEXTS)
-        alone = torch.cat([embedder.tensor("embed", [text]) for text in TEXTS])
-        close("batches", str(name), ours, alone)
-        if name.is_file():
-            cosine = float(torch.cosine_similarity(ours, theirs).min())
-            same("quantized embeddings", f"a cosine of {cosine}", cosine > 0.999, True)
-        else:
-            close("embeddings", str(name), ours, theirs)
+    tokenizer = tokenizer_of(folder)
+    ours, floats = embed_minilm(folder, folder / "onnx/model.onnx", tokenizer)
+    close("embeddings", hub.MINILM_ONNX, ours, floats)
+    # One int8 rounding that falls the other way changes all the later ones, as it does between ONNX
+    # Runtime's own levels of optimization. So the measure is the error of quantizing itself.
+    file = folder / "onnx/model_quantized.onnx"
+    ours, theirs = embed_minilm(file, file, tokenizer)
+    share = float((ours - theirs).norm() / (theirs - floats).norm())
+    same("quantized embeddings", f"off by {share:.2f} of int8's own error", share < 0.5, True)
 
 
 def main() -> int:
