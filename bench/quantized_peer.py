@@ -24,7 +24,9 @@ class Gpt2States(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        states: Tensor = self.model(x, use_cache=False).last_hidden_state
+        states: Tensor = self.model(
+            x, attention_mask=torch.ones_like(x), use_cache=False
+        ).last_hidden_state
         return states
 
 

@@ -18,9 +18,13 @@ Use use_of(const Node& node, std::size_t input) {
     return std::ranges::count(types, node.type) > 0;
   };
   if (node.type == "BatchNormalization" && input >= 3) return Use::Statistic;
-  if (node.type == "RotaryEmbedding" && input >= 1) return Use::Statistic;
+  if (input >= 1 && is_one_of({"RotaryEmbedding", "com.microsoft.RotaryEmbedding", "STFT"}))
+    return Use::Statistic;
+  if (node.type == "com.microsoft.GroupQueryAttention" && (input == 7 || input == 8))
+    return Use::Statistic;
   if (node.type == "Range" || describes_quantization(node, input)) return Use::Setting;
-  if (input >= 1 && is_one_of({"Resize", "Clip", "Pad", "Pow", "Dropout", "OneHot", "CastLike"}))
+  if (input >= 1 && is_one_of({"Resize", "Clip", "Pad", "Pow", "Dropout", "OneHot", "CastLike",
+                               "RoiAlign", "MaxRoiPool", "NonMaxSuppression"}))
     return Use::Setting;
   if (node.type.ends_with("Normalization") ||
       is_one_of({"Conv", "ConvTranspose", "Gemm", "MatMul", "PRelu"})) {
