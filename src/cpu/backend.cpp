@@ -31,9 +31,13 @@ constexpr bool kTakesAnyDType =
 template <class K>
 constexpr bool kReadsOutputs = kIsOneOf<K, kernel::Scatter, kernel::BatchNorm, kernel::Unscale>;
 
-bool only_moves(const auto& /*kernel*/) { return false; }
-bool only_moves(const kernel::Scatter& scatter) {
+/// Whether a kernel only moves these operands' elements, and so takes their dtype as it is.
+bool only_moves(const auto& /*kernel*/, const Operands& /*operands*/) { return false; }
+bool only_moves(const kernel::Scatter& scatter, const Operands& /*operands*/) {
   return scatter.kind == kernel::Scatter::Kind::Assign;
+}
+bool only_moves(const kernel::Pool& /*pool*/, const Operands& operands) {
+  return element_size(operands.in().dtype) == 1;
 }
 
 /// Whether the kernel takes this operand unconverted. A GEMM widens B block by block, because B is
@@ -120,7 +124,7 @@ class Cpu final : public kernel::Backend {
           if constexpr (kTakesAnyDType<K>) {
             run(kernel, operands);
           } else {
-            only_moves(kernel) ? run(kernel, operands) : run_widened(kernel, operands);
+            only_moves(kernel, operands) ? run(kernel, operands) : run_widened(kernel, operands);
           }
         },
         any);

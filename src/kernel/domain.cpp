@@ -54,6 +54,9 @@ bool is_defined(const Kernel& kernel, DType dtype) {
           return dtype == DType::Float32 || dtype == DType::UInt8 || dtype == DType::Int8;
         } else if constexpr (std::same_as<K, IntegerProduct>) {
           return dtype == DType::UInt8 || dtype == DType::Int8;
+        } else if constexpr (std::same_as<K, Pool>) {
+          return is_floating_point(dtype) ||
+                 (given.kind == Pool::Kind::Max && (dtype == DType::UInt8 || dtype == DType::Int8));
         } else if constexpr (std::same_as<K, Forest>) {
           return dtype == DType::Float32 || dtype == DType::Float64;
         } else if constexpr (std::same_as<K, Fft>) {

@@ -128,10 +128,11 @@ Tensor maximum_of_slices(const Tensor& x, const kernel::Window& window, int64_t 
 
 ValuesIndices pooled(const Tensor& x, const Pooling& how) {
   const bool largest = how.pool.kind == Pool::Kind::Max;
-  if (category(x.dtype()) == Category::Integer) {
+  if (category(x.dtype()) != Category::Integer) {
+    check_floating(x, "the input");
+  } else if (how.with_indices || !x.device().is_cpu() || !device_runs(how.pool, x)) {
     return largest ? integer_maxima(x, how) : ValuesIndices{integer_means(x, how), {}};
   }
-  check_floating(x, "the input");
   if (x.dim() == 5) return pooled_volumes(x, how);
   if (x.dim() == 3 && suits_slices(x, how))
     return {maximum_of_slices(x, how.windows[0], how.shape[2]), {}};

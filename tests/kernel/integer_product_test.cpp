@@ -65,7 +65,8 @@ affine::Requantization pick_requantization(const Shape& shape, int least_exponen
 }
 
 Tensor requantized_by_floats(const affine::Levels& x, const affine::Requantization& then) {
-  const Tensor sum = real_values(x) + (then.addend.values.defined() ? real_values(then.addend) : zeros({}));
+  const Tensor sum =
+      real_values(x) + (then.addend.values.defined() ? real_values(then.addend) : zeros({}));
   return levels_near(clamp(sum, then.lowest, then.highest), then.grid);
 }
 
@@ -143,8 +144,8 @@ TEST_F(KernelIntegers, ConvolutionsAreExact) {
     const Shape window = pick(0, 2) == 0 ? Shape{1, 1} : Shape{pick(1, 3), pick(1, 4)};
     const Shape stride{pick(1, 2), pick(1, 2)};
     const Shape dilation{pick(1, 2), pick(1, 2)};
-    const Shape padding = pick_flag() ? Shape{0, 0, 0, 0}
-                                      : Shape{pick(0, 2), pick(0, 2), pick(0, 2), pick(0, 2)};
+    const Shape padding =
+        pick_flag() ? Shape{0, 0, 0, 0} : Shape{pick(0, 2), pick(0, 2), pick(0, 2), pick(0, 2)};
     const affine::Levels x = pick_levels({pick(1, 2), groups * inputs, pick(5, 8), pick(7, 9)});
     const affine::Weights w = pick_weights({outputs, inputs, window[0], window[1]}, outputs);
     const Tensor sums = conv2d(pad(centred_levels(x.values, x.grid.zero_point), padding),
@@ -156,6 +157,18 @@ TEST_F(KernelIntegers, ConvolutionsAreExact) {
                     [&](const affine::ProductOptions& options) {
                       return affine::conv2d(x, w, convolution, options);
                     });
+  });
+}
+
+TEST_F(KernelIntegers, BytesAreMaxPooledAsTheirNumbersAre) {
+  for_all([] {
+    const Tensor x =
+        draw_levels({pick(1, 2), pick_size(40), pick(5, 7), pick(5, 7)}, pick_grid().dtype);
+    const Shape window{pick(2, 3), pick(2, 3)};
+    const MaxPoolOptions options{pick(1, 2), pick(0, 1), pick(1, 2), pick_flag()};
+    const Tensor y = max_pool2d(x, window, options);
+    require(y.dtype() == x.dtype() && equal(y, max_pool2d(x.to(DType::Float32), window, options)),
+            "the maxima are the same");
   });
 }
 

@@ -44,10 +44,10 @@ Tensor flat_indices(const Tensor& x, bool column_major) {
 
 Values largest(const Call& c) {
   const Windows w = windows_of(c);
-  const Tensor x = is_integral(c[0]) ? c[0].to(DType::Float32) : c[0];
   const auto pool = for_axes(w, max_pool1d, max_pool2d, max_pool3d);
   if (is_plain(w) && c.outputs() < 2)
-    return {typed_like(pool(x, w.kernel, {w.stride, w.before, w.dilation, rounds_up(c)}), c[0])};
+    return {pool(c[0], w.kernel, {w.stride, w.before, w.dilation, rounds_up(c)})};
+  const Tensor x = is_integral(c[0]) ? c[0].to(DType::Float32) : c[0];
   const Shape after = trailing_padding(w, x);
   const auto [values, indices] =
       for_axes(w, max_pool1d_with_indices, max_pool2d_with_indices, max_pool3d_with_indices)(

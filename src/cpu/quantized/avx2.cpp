@@ -75,6 +75,9 @@ WICK_LANES void add_dot(Ints& sum, Words levels, Words weights) {
   sum = as<Ints>(_mm256_add_epi32(as<__m256i>(sum), products));
   asm("" : "+x"(sum));
 }
+WICK_LANES void add_product(Ints& sum, Words levels, Words weights) {
+  add_dot(sum, levels, weights);
+}
 WICK_LANES Words load_bytes(const std::uint8_t* from) {
   return as<Words>(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<std::int64_t>(from))));
 }

@@ -7,6 +7,7 @@
 //   Level                           An element of A, as `add_dot` takes it.
 //   load_weights                    Loads a word's worth of int8 for each lane, as `Level`s.
 //   add_dot                         Adds the products of each lane's `Level`s to its sum.
+//   add_product                     The same for one uint8 and one weight of 9 bits in each lane.
 //   load_bytes, store_bytes         Move a byte for each lane. The store takes a lane's low byte.
 
 constexpr int64_t kDepth = 4 / sizeof(Level);
@@ -60,7 +61,8 @@ inline void multiply_integers(const IntegerTile& tile) {
                                    : multiply_columns<kIntegerVectors / 2>(tile);
 }
 
-inline void convolve_depthwise(const DepthwiseTile& given) {
+template <bool Flips>
+void convolve_pixels(const DepthwiseTile& given) {
   const DepthwiseTile tile = given;
   // The last vectors overlap those before them, so that none is partial.
   const int64_t last = tile.channels - kLanes;
@@ -69,15 +71,21 @@ inline void convolve_depthwise(const DepthwiseTile& given) {
     for (int64_t first = 0; first < tile.channels; first += 2 * kLanes) {
       const std::array<int64_t, 2> at{first < last ? first : last,
                                       first + kLanes < last ? first + kLanes : last};
-      std::array<Words, 2> sums{};
+      std::array<Ints, 2> sums{};
       for (int64_t tap = 0; tap < tile.taps; ++tap) {
         const std::int32_t* weights = tile.weights + tap * tile.channels;
-        WICK_EACH(v, 2)
-        sums[v] += (load_bytes(sources[tap] + at[v]) ^ tile.flip) * load<Words>(weights + at[v]);
+        WICK_EACH(v, 2) {
+          const Words levels = load_bytes(sources[tap] + at[v]);
+          add_product(sums[v], Flips ? levels ^ 0x80 : levels, load<Words>(weights + at[v]));
+        }
       }
       WICK_EACH(v, 2) store(tile.sums + pixel * tile.channels + at[v], sums[v]);
     }
   }
+}
+
+inline void convolve_depthwise(const DepthwiseTile& tile) {
+  tile.flip != 0 ? convolve_pixels<true>(tile) : convolve_pixels<false>(tile);
 }
 
 /// Clamps each lane, with NaN going to the lower bound, and rounds it with ties to even. Only the
@@ -124,11 +132,10 @@ WICK_LANES void finish_columns(const SumsBlock& block, int64_t n, int64_t count)
   const auto zero_points = load<Words>(block.zero_points + n);
   const auto factors = load<Floats>(block.factors + n);
   const auto bias = load<Floats>(block.bias + n);
-  const std::uint32_t flip = sign_flip(block.dtype);
-  const auto zero_point = static_cast<std::uint32_t>(block.results_zero_point) + flip;
-  const Floats lowest = splat(-static_cast<float>(zero_point));
+  const auto zero_point = static_cast<std::uint32_t>(block.results_zero_point);
+  const Floats lowest = splat(-static_cast<float>(zero_point + sign_flip(block.dtype)));
   const Floats highest = lowest + 255;
-  for (int64_t m = 0; m < block.rows; ++m) {
+  _Pragma("GCC unroll 2") for (int64_t m = 0; m < block.rows; ++m) {
     Words sums = load_some<Words>(block.sums + m * block.sums_stride + n, count) + offsets;
     if (block.row_sums != nullptr)
       sums -= zero_points * static_cast<std::uint32_t>(block.row_sums[m]);
@@ -139,7 +146,7 @@ WICK_LANES void finish_columns(const SumsBlock& block, int64_t n, int64_t count)
     } else if constexpr (std::same_as<Result, float>) {
       store_some(to, values, count);
     } else {
-      store_some_bytes(to, (rounded_level(values, lowest, highest) + zero_point) ^ flip, count);
+      store_some_bytes(to, rounded_level(values, lowest, highest) + zero_point, count);
     }
   }
 }

@@ -2,6 +2,7 @@
 #include "cpu/quantized/integer_operands.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "cpu/images.hpp"
 #include "cpu/parallel.hpp"
@@ -113,7 +114,18 @@ void IntegerOperands::list_sources(const Byte** to, int64_t first, int64_t count
   const kernel::Window down = (*product.windows)[0];
   const kernel::Window across = (*product.windows)[1];
   const Images<const Byte> x(a);
-  for_each_patch(first, count, [&](int64_t /*i*/, int64_t image, int64_t top, int64_t left) {
+  const int64_t taps = depth;
+  const int64_t step = across.stride * x.channels;
+  const int64_t last_left = x.width - 1 - (across.size - 1) * across.dilation;
+  const int64_t last_top = x.height - 1 - (down.size - 1) * down.dilation;
+  for_each_patch(first, count, [&](int64_t i, int64_t image, int64_t top, int64_t left) {
+    // Away from the edges, a patch is the one before it, moved along.
+    if (i > 0 && left >= across.stride && left <= last_left && top >= 0 && top <= last_top) {
+      const Byte* const* __restrict before = to - taps;
+      const Byte** __restrict own = std::exchange(to, to + taps);
+      for (int64_t tap = 0; tap < taps; ++tap) own[tap] = before[tap] + step;
+      return;
+    }
     for (int64_t r = 0, row = top; r < down.size; ++r, row += down.dilation) {
       for (int64_t c = 0, column = left; c < across.size; ++c, column += across.dilation) {
         const bool is_inside = row >= 0 && row < x.height && column >= 0 && column < x.width;

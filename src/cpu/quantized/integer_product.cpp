@@ -40,7 +40,7 @@ class Results {
                                                            : nullptr),
         width_(width),
         zero_points_(width + kernel_.lanes),
-        factors_(width + kernel_.lanes),
+        factors_(width + kernel_.lanes, 1),
         bias_(width + kernel_.lanes),
         epilogue_({operands.outputs, std::array<View, 4>{{{}, {}, {}, residual_}}},
                   product.activation, width) {
@@ -48,20 +48,29 @@ class Results {
     const float* bias = integer_bias_ == nullptr ? operands.in(3).as<float>() : nullptr;
     const float* scales = operands.in(5).as<float>();
     const std::int32_t shift = sign_flip(operands.in(1).dtype) - 128;
-    for (int64_t n = 0; n < width; ++n) {
-      zero_points_[n] = (zero_points != nullptr ? zero_points[n] : 0) + shift;
-      factors_[n] = product.a.scale * (scales != nullptr ? scales[n] : 1) / product.y.scale;
-      bias_[n] = bias != nullptr ? bias[n] / product.y.scale : 0;
-    }
+    const float a_scale = product.a.scale;
+    const float y_scale = product.y.scale;
+    if (zero_points != nullptr) std::copy_n(zero_points, width, zero_points_.begin());
+    if (scales != nullptr) std::copy_n(scales, width, factors_.begin());
+    if (bias != nullptr) std::copy_n(bias, width, bias_.begin());
+    for (std::int32_t& zero_point : std::span(zero_points_).first(width)) zero_point += shift;
+    for (float& factor : factors_) factor *= a_scale;
+    if (y_scale == 1) return;
+    for (float& factor : factors_) factor /= y_scale;
+    for (float& term : bias_) term /= y_scale;
   }
 
   /// B's zero points, for its levels as int8.
   [[nodiscard]] const std::vector<std::int32_t>& zero_points() const { return zero_points_; }
 
-  /// The offset of column n's sums, given what A's zero point takes off them.
-  [[nodiscard]] std::int32_t offset(int64_t n, int64_t a_zero_point, int64_t column_sum) const {
-    const int64_t bias = integer_bias_ != nullptr ? integer_bias_[n] : 0;
-    return static_cast<std::int32_t>(bias - a_zero_point * column_sum);
+  /// Writes the offsets of `count` columns from `first` on: the integer bias, less what A's zero
+  /// point adds to their sums. Like the sums, they wrap around.
+  void write_offsets(std::int32_t* __restrict offsets, int64_t first, int64_t count,
+                     int64_t a_zero_point, const std::int32_t* column_sums) const {
+    if (integer_bias_ != nullptr) std::copy_n(integer_bias_ + first, count, offsets);
+    const auto factor = static_cast<std::uint32_t>(a_zero_point);
+    for (int64_t n = 0; n < count; ++n)
+      offsets[n] = static_cast<std::int32_t>(offsets[n] - factor * column_sums[n]);
   }
 
   /// Completes a block that has its sums, offsets and sizes, and stores it at (row, column).
@@ -177,10 +186,8 @@ class IntegerGemm {
     const int64_t zero_point = unsigned_zero_point_of(in) - kernel_.level_shift;
     for (int64_t matrix = 0; matrix < in.matrices; ++matrix) {
       const int64_t first = matrix * panels_ * kernel_.panel_columns;
-      for (int64_t n = 0; n < in.columns; ++n) {
-        offsets_[first + n] =
-            results.offset(first_column(matrix) + n, zero_point, column_sums[first + n]);
-      }
+      results.write_offsets(&offsets_[first], first_column(matrix), in.columns, zero_point,
+                            column_sums + first);
     }
   }
 
@@ -191,7 +198,8 @@ class IntegerGemm {
     // With few tiles, the threads share each one's panels.
     const int64_t span = ceil_div(panels_, ceil_div(wanted, in_.matrices * tiles));
     const int64_t spans = ceil_div(panels_, span);
-    const bool sums_rows = std::ranges::any_of(results_.zero_points(), std::identity{});
+    const bool sums_rows =
+        std::ranges::count(results_.zero_points(), 0) < std::ssize(results_.zero_points());
     const int64_t work = span * panel_bytes_ * (tile_rows + 4) / kProductsPerRead;
     parallel_for(in_.matrices * tiles * spans, grain_for(work), [&](int64_t begin, int64_t end) {
       RowTile tile(in_, kernel_, tile_rows, sums_rows);
@@ -265,8 +273,8 @@ void convolve_depthwise(const IntegerOperands& in, const Results& results) {
   const Pack filter = in.packed_filter(results.zero_points());
   const auto* weights = reinterpret_cast<const std::int32_t*>(filter->data());
   std::vector<std::int32_t> offsets(channels + kernel.lanes);
-  for (int64_t n = 0; n < channels; ++n)
-    offsets[n] = results.offset(n, unsigned_zero_point_of(in), weights[in.depth * channels + n]);
+  results.write_offsets(offsets.data(), 0, channels, unsigned_zero_point_of(in),
+                        weights + in.depth * channels);
   const std::vector outside(channels, static_cast<std::uint8_t>(in.product.a.zero_point));
   const int64_t step = ceil_div(kDepthwiseSums, channels);
   parallel_for(in.rows, grain_for(channels * in.depth / 4), [&](int64_t begin, int64_t end) {

@@ -57,6 +57,9 @@ WICK_LANES Words load_weights(const std::int8_t* from) { return load<Words>(from
 WICK_LANES void add_dot(Ints& sum, Words levels, Words weights) {
   sum = as<Ints>(vdotq_s32(as<int32x4_t>(sum), as<int8x16_t>(weights), as<int8x16_t>(levels)));
 }
+WICK_LANES void add_product(Ints& sum, Words levels, Words weights) {
+  sum = as<Ints>(as<Words>(sum) + levels * weights);
+}
 WICK_LANES Words load_bytes(const std::uint8_t* from) {
   return as<Words>(vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(load<std::uint32_t>(from))))));
 }

@@ -61,6 +61,9 @@ WICK_LANES void add_dot(Ints& sum, Words levels, Words weights) {
   const Ints pairs = (as<Ints>(products << 16) >> 16) + (as<Ints>(products) >> 16);
   sum = as<Ints>(as<Words>(sum) + as<Words>(pairs));
 }
+WICK_LANES void add_product(Ints& sum, Words levels, Words weights) {
+  sum = as<Ints>(as<Words>(sum) + levels * weights);
+}
 WICK_LANES Words load_bytes(const std::uint8_t* from) {
   return Words{from[0], from[1], from[2], from[3]};
 }

@@ -62,6 +62,9 @@ WICK_LANES void add_dot(Ints& sum, Words levels, Words weights) {
   // With the intrinsic, GCC 12 copies each sum to another register and back.
   asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(levels), "v"(weights));
 }
+WICK_LANES void add_product(Ints& sum, Words levels, Words weights) {
+  asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(levels), "vm"(weights));
+}
 WICK_LANES Words load_bytes(const std::uint8_t* from) {
   return as<Words>(_mm512_maskz_cvtepu8_epi32(kAllLanes, load<__m128i>(from)));
 }
