@@ -108,10 +108,13 @@ std::optional<affine::Grid> grid_of(const Scaling& scaling, DType dtype) {
       !suits(scaling.zero_point, dtype)) {
     return {};
   }
-  const float scale = scaling.scale.defined() ? scaling.scale.item<float>() : 1;
+  const float scale = scaling.scale.defined() ? *scaling.scale.const_strided_data_ptr<float>() : 1;
   if (!(scale > 0 && std::isnormal(scale))) return {};
-  return affine::Grid{dtype, scale,
-                      scaling.zero_point.defined() ? scaling.zero_point.item<std::int32_t>() : 0};
+  if (!scaling.zero_point.defined()) return affine::Grid{dtype, scale};
+  // `item` would launch a kernel, and a small layer reads up to five grids.
+  if (dtype == DType::Int8)
+    return affine::Grid{dtype, scale, *scaling.zero_point.const_strided_data_ptr<std::int8_t>()};
+  return affine::Grid{dtype, scale, *scaling.zero_point.const_strided_data_ptr<std::uint8_t>()};
 }
 
 Tensor quantized(const Tensor& x, const Scaling& scaling, ElementType type, bool saturate) {

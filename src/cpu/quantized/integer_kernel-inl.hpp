@@ -61,31 +61,42 @@ inline void multiply_integers(const IntegerTile& tile) {
                                    : multiply_columns<kIntegerVectors / 2>(tile);
 }
 
-template <bool Flips>
-void convolve_pixels(const DepthwiseTile& given) {
-  const DepthwiseTile tile = given;
-  // The last vectors overlap those before them, so that none is partial.
-  const int64_t last = tile.channels - kLanes;
-  for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
-    const std::uint8_t* const* sources = tile.sources + pixel * tile.taps;
-    for (int64_t first = 0; first < tile.channels; first += 2 * kLanes) {
-      const std::array<int64_t, 2> at{first < last ? first : last,
-                                      first + kLanes < last ? first + kLanes : last};
-      std::array<Ints, 2> sums{};
-      for (int64_t tap = 0; tap < tile.taps; ++tap) {
-        const std::int32_t* weights = tile.weights + tap * tile.channels;
-        WICK_EACH(v, 2) {
-          const Words levels = load_bytes(sources[tap] + at[v]);
-          add_product(sums[v], Flips ? levels ^ 0x80 : levels, load<Words>(weights + at[v]));
-        }
-      }
-      WICK_EACH(v, 2) store(tile.sums + pixel * tile.channels + at[v], sums[v]);
-    }
+/// One vector of a pixel's sums, with `Taps` more taps from `first` on.
+template <int Taps>
+WICK_LANES Words with_taps(const DepthwiseTile& tile,
+                           const std::array<const std::uint8_t*, Taps>& sources, int64_t first,
+                           const std::int32_t* sums, int64_t at) {
+  std::array<Ints, 2> parts{first == 0 ? Ints{} : load<Ints>(sums + at)};
+  _Pragma("GCC unroll 9") for (int tap = 0; tap < Taps; ++tap) {
+    add_product(parts[tap % 2], load_bytes(sources[tap] + at) ^ tile.flip,
+                load<Words>(tile.weights + (first + tap) * tile.channels + at));
   }
+  return as<Words>(parts[0]) + as<Words>(parts[1]);
 }
 
-inline void convolve_depthwise(const DepthwiseTile& tile) {
-  tile.flip != 0 ? convolve_pixels<true>(tile) : convolve_pixels<false>(tile);
+/// Adds `Taps` taps from `first` on to a pixel's sums. Their pointers stay in registers, and the
+/// sums of different channels overlap in the pipeline.
+template <int Taps>
+WICK_LANES void add_taps(const DepthwiseTile& tile, int64_t pixel, int64_t first) {
+  std::array<const std::uint8_t*, Taps> sources;
+  std::memcpy(&sources, tile.sources + pixel * tile.taps + first, sizeof sources);
+  std::int32_t* sums = tile.sums + pixel * tile.channels;
+  // The last vector may overlap the one before it, so it is read before that one is written.
+  const int64_t last = tile.channels - kLanes;
+  const Words last_sums = with_taps<Taps>(tile, sources, first, sums, last);
+  for (int64_t at = 0; at < last; at += kLanes)
+    store(sums + at, with_taps<Taps>(tile, sources, first, sums, at));
+  store(sums + last, last_sums);
+}
+
+inline void convolve_depthwise(const DepthwiseTile& given) {
+  const DepthwiseTile tile = given;
+  for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
+    int64_t tap = 0;
+    for (; tap + 9 <= tile.taps; tap += 9) add_taps<9>(tile, pixel, tap);
+    for (; tap + 3 <= tile.taps; tap += 3) add_taps<3>(tile, pixel, tap);
+    for (; tap < tile.taps; ++tap) add_taps<1>(tile, pixel, tap);
+  }
 }
 
 /// Clamps each lane, with NaN going to the lower bound, and rounds it with ties to even. Only the
@@ -125,38 +136,37 @@ WICK_LANES void store_some(void* to, Vector x, int64_t count) {
   if (count < kLanes) std::memcpy(to, staged.data(), 4 * count);
 }
 
-/// Finishes one vector of columns, of which `count` exist.
+/// Finishes one vector of row m, of which `count` columns exist.
 template <class Result>
-WICK_LANES void finish_columns(const SumsBlock& block, int64_t n, int64_t count) {
-  const auto offsets = load<Words>(block.offsets + n);
-  const auto zero_points = load<Words>(block.zero_points + n);
-  const auto factors = load<Floats>(block.factors + n);
-  const auto bias = load<Floats>(block.bias + n);
-  const auto zero_point = static_cast<std::uint32_t>(block.results_zero_point);
-  const Floats lowest = splat(-static_cast<float>(zero_point + sign_flip(block.dtype)));
-  const Floats highest = lowest + 255;
-  _Pragma("GCC unroll 2") for (int64_t m = 0; m < block.rows; ++m) {
-    Words sums = load_some<Words>(block.sums + m * block.sums_stride + n, count) + offsets;
-    if (block.row_sums != nullptr)
-      sums -= zero_points * static_cast<std::uint32_t>(block.row_sums[m]);
-    Result* to = reinterpret_cast<Result*>(block.results) + m * block.results_stride + n;
-    const Floats values = to_floats(sums) * factors + bias;
-    if constexpr (std::same_as<Result, std::int32_t>) {
-      store_some(to, sums, count);
-    } else if constexpr (std::same_as<Result, float>) {
-      store_some(to, values, count);
-    } else {
-      store_some_bytes(to, rounded_level(values, lowest, highest) + zero_point, count);
-    }
+WICK_LANES void finish_vector(const SumsBlock& block, int64_t m, int64_t n, int64_t count) {
+  Words sums = load_some<Words>(block.sums + m * block.sums_stride + n, count) +
+               load<Words>(block.offsets + n);
+  if (block.row_sums != nullptr)
+    sums -= load<Words>(block.zero_points + n) * static_cast<std::uint32_t>(block.row_sums[m]);
+  Result* to = reinterpret_cast<Result*>(block.results) + m * block.results_stride + n;
+  const Floats values =
+      to_floats(sums) * load<Floats>(block.factors + n) + load<Floats>(block.bias + n);
+  if constexpr (std::same_as<Result, std::int32_t>) {
+    store_some(to, sums, count);
+  } else if constexpr (std::same_as<Result, float>) {
+    store_some(to, values, count);
+  } else {
+    const auto zero_point = static_cast<std::uint32_t>(block.results_zero_point);
+    const Floats lowest =
+        splat(-static_cast<float>(block.results_zero_point + sign_flip(block.dtype)));
+    store_some_bytes(to, rounded_level(values, lowest, lowest + 255) + zero_point, count);
   }
 }
 
 template <class Result>
 void finish_as(const SumsBlock& given) {
   const SumsBlock block = given;
-  int64_t n = 0;
-  for (; n + kLanes <= block.columns; n += kLanes) finish_columns<Result>(block, n, kLanes);
-  if (n < block.columns) finish_columns<Result>(block, n, block.columns - n);
+  const int64_t whole = block.columns / kLanes * kLanes;
+  for (int64_t m = 0; m < block.rows; ++m) {
+    for (int64_t n = 0; n < whole; n += kLanes) finish_vector<Result>(block, m, n, kLanes);
+  }
+  for (int64_t m = 0; whole < block.columns && m < block.rows; ++m)
+    finish_vector<Result>(block, m, whole, block.columns - whole);
 }
 
 inline void finish_sums(const SumsBlock& block) {

@@ -22,6 +22,8 @@ constexpr int64_t kTileRows = 96;
 constexpr int64_t kTileBytes = 256 << 10;
 /// The sums in a depthwise tile, which take 16 KB of L1.
 constexpr int64_t kDepthwiseSums = 4096;
+/// The pointers to a depthwise tile's taps, which take as much.
+constexpr int64_t kDepthwiseTaps = 2048;
 /// The epilogue runs after this many columns, when its rows are long enough to pay for a call.
 constexpr int64_t kEpilogueColumns = 512;
 /// The products that take as long as reading one element does.
@@ -122,8 +124,7 @@ class RowTile {
         raw_stride_(round_up(in.depth, 64) | 64),
         converts_(kernel.depth != 4 || kernel.level_shift != sign_flip(in.a.dtype)),
         sums_rows_(sums_rows),
-        raw_(most_rows * raw_stride_),
-        widened_(kernel.depth != 4 ? 2 * raw_.bytes() : 0) {}
+        raw_bytes_(most_rows * raw_stride_) {}
 
   void load(int64_t matrix, int64_t first, int64_t count) {
     const std::uint8_t* rows = in_.rows_in_place(matrix);
@@ -131,15 +132,14 @@ class RowTile {
       stride = in_.stride_in_place();
       rows += first * stride;
     } else {
-      in_.gather(raw_.data(), raw_stride_, matrix, first, count);
+      in_.gather(scratch(), raw_stride_, matrix, first, count);
       stride = raw_stride_;
-      rows = raw_.data();
+      rows = scratch();
     }
     for (int64_t m = 0; sums_rows_ && m < count; ++m) sums_[m] = centred_sum(rows + m * stride);
     data = reinterpret_cast<const std::byte*>(rows);
     if (!converts_) return;
-    std::byte* to =
-        kernel_.depth != 4 ? widened_.data() : reinterpret_cast<std::byte*>(raw_.data());
+    auto* to = reinterpret_cast<std::byte*>(scratch() + (kernel_.depth != 4 ? raw_bytes_ : 0));
     const int64_t to_stride = raw_stride_ * 4 / kernel_.depth;
     for (int64_t m = 0; m < count; ++m)
       kernel_.convert(to + m * to_stride, rows + m * stride, in_.depth, sign_flip(in_.a.dtype));
@@ -153,6 +153,12 @@ class RowTile {
   int64_t stride = 0;
 
  private:
+  /// The gathered rows, and then room for them as int16. Rows that are read in place need neither.
+  std::uint8_t* scratch() {
+    return scratch_ ? scratch_->data()
+                    : scratch_.emplace(raw_bytes_ * (kernel_.depth != 4 ? 3 : 1)).data();
+  }
+
   [[nodiscard]] std::int32_t centred_sum(const std::uint8_t* row) const {
     const std::uint8_t flip = sign_flip(in_.a.dtype);
     std::uint32_t sum = 0;
@@ -165,8 +171,8 @@ class RowTile {
   int64_t raw_stride_;
   bool converts_;
   bool sums_rows_;
-  Buffer<std::uint8_t> raw_;
-  Buffer<std::byte> widened_;
+  int64_t raw_bytes_;
+  std::optional<Buffer<std::uint8_t>> scratch_;
   std::array<std::int32_t, kTileRows> sums_{};
 };
 
@@ -276,10 +282,10 @@ void convolve_depthwise(const IntegerOperands& in, const Results& results) {
   results.write_offsets(offsets.data(), 0, channels, unsigned_zero_point_of(in),
                         weights + in.depth * channels);
   const std::vector outside(channels, static_cast<std::uint8_t>(in.product.a.zero_point));
-  const int64_t step = ceil_div(kDepthwiseSums, channels);
+  const int64_t step = std::min(kDepthwiseSums / channels, kDepthwiseTaps / in.depth);
   parallel_for(in.rows, grain_for(channels * in.depth / 4), [&](int64_t begin, int64_t end) {
-    const Buffer<std::int32_t> sums(step * channels);
-    const Buffer<const std::uint8_t*> sources(step * in.depth);
+    alignas(64) std::array<std::int32_t, kDepthwiseSums> sums;
+    std::array<const std::uint8_t*, kDepthwiseTaps> sources;
     for (int64_t first = begin; first < end; first += step) {
       const int64_t pixels = std::min(step, end - first);
       in.list_sources(sources.data(), first, pixels, outside.data());
@@ -302,7 +308,8 @@ void run(const kernel::IntegerProduct& product, const Operands& operands) {
   const IntegerOperands in(product, operands);
   const Results results(product, operands, product.windows ? in.b.sizes[0] : in.columns);
   if (product.windows && in.columns == 1 && in.b.sizes[1] == 1 &&
-      in.matrices >= quantized_routines().integers.lanes) {
+      in.matrices >= quantized_routines().integers.lanes && in.matrices <= kDepthwiseSums &&
+      in.depth <= kDepthwiseTaps) {
     convolve_depthwise(in, results);
   } else {
     IntegerGemm(in, results).run();
