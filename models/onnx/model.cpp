@@ -24,6 +24,7 @@ Model::Model(Program program, const LoadOptions& options) {
   check_supported(program);
   find_weights(program);
   release_defaults(program);
+  repair_phases(program);
   if (options.optimize) optimize(program);
   plan_lifetimes(program);
   program_ = std::make_unique<Program>(std::move(program));

@@ -8,9 +8,8 @@ namespace {
 /// Matrix products are excluded, because they would have to upcast their weights on every call.
 constexpr std::string_view kArithmetic =
     "Abs Add Div Erf Exp Log Max Mean Min Mul Neg Pow Reciprocal Sqrt Sub Sum Tanh Sigmoid "
-    "Softplus "
-    "Softmax LogSoftmax ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean "
-    "ReduceMin ReduceProd ReduceSum ReduceSumSquare";
+    "Softplus Softmax LogSoftmax ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax "
+    "ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare";
 
 std::string spelled(const Attribute& attribute) {
   if (const auto* number = std::get_if<int64_t>(&attribute)) return std::to_string(*number);

@@ -16,23 +16,27 @@ constexpr int64_t kMaxCopiedCodes = 1 << 25;
 /// Whether each element of its outputs is an element of an input.
 bool only_moves_values(const Node& node) {
   constexpr std::string_view kMovers =
-      " Compress Concat ConcatFromSequence DepthToSpace Expand Flatten Gather GatherElements "
+      "Compress Concat ConcatFromSequence DepthToSpace Expand Flatten Gather GatherElements "
       "GatherND Identity OneHot Reshape ReverseSequence SequenceAt SequenceConstruct SequenceErase "
       "SequenceInsert Slice SpaceToDepth Split SplitToSequence Squeeze Tile Transpose Unsqueeze "
-      "Where ai.onnx.ml.ArrayFeatureExtractor ";
-  return kMovers.find(" " + node.type + " ") != std::string_view::npos;
+      "Where ai.onnx.ml.ArrayFeatureExtractor";
+  return std::ranges::count(split(kMovers, ' '), node.type) > 0;
 }
 
 bool is_cast(const Node& node) { return node.type == "Cast" || node.type == "CastLike"; }
 
 /// The values whose elements a node may pass on to one of its outputs.
 std::vector<Id> passed_to(const Node& node, std::size_t output) {
-  if (only_moves_values(node)) return node.inputs;
   if (is_cast(node)) return {node.input(0)};
+  // Only Split has several outputs. Looking at all the inputs for each would take quadratic time.
+  if (only_moves_values(node))
+    return node.outputs.size() > 1 ? std::vector{node.input(0)} : node.inputs;
   std::vector<Id> ids;
-  for (const Graph* branch : node.subgraphs()) {
-    if (node.type == "If" && output < branch->outputs.size())
-      ids.push_back(branch->outputs[output]);
+  if (node.type != "If") return ids;
+  for (const std::string_view name : {"then_branch", "else_branch"}) {
+    const auto* branch = node.find<std::shared_ptr<Graph>>(name);
+    if (branch != nullptr && output < (*branch)->outputs.size())
+      ids.push_back((*branch)->outputs[output]);
   }
   return ids;
 }
@@ -128,7 +132,9 @@ class Labeller {
 
   /// An input's labels are all the strings that it is compared with. Any other behaves as -1 does.
   void compare(Id id, std::span<const int64_t> codes) {
-    for (const int64_t source : sources_of(id)) {
+    const std::vector<int64_t> sources = sources_of(id);
+    spend(sources.size());
+    for (const int64_t source : sources) {
       if (is_input(source)) add(input_labels_[source], codes);
     }
   }

@@ -109,6 +109,14 @@ TEST(OnnxClassical, ADamagedTreeIsRefusedWhenItIsLoaded) {
   EXPECT_FAILS(load({{"nodes", List{1}}}), Format, "with the attribute nodes");
 }
 
+TEST(OnnxClassical, AForestMayListOverAMillionModes) {
+  // The count in the error shows that the whole list was read, with no need to pack such a forest.
+  const Settings forest =
+      with(stump("target", {1, 2}), {{"nodes_modes", Names(1'100'000, "LEAF")}});
+  EXPECT_FAILS(ml_result("TreeEnsembleRegressor", around_the_split(), forest), Format,
+               "nodes_modes has 1100000 items, not 3");
+}
+
 TEST(OnnxClassical, SupportVectorsVoteInPairs) {
   // The three classes each have one vector, at -1, 0 and 1. The nearer one wins each pair.
   const Settings machine{{"classlabels_ints", List{10, 20, 30}},

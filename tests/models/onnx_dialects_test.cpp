@@ -55,6 +55,16 @@ TEST(OnnxOddities, RepeatsAndUnusedPartsDoNoHarm) {
   EXPECT_THAT(outputs.at("x"), HasValues({5}));
 }
 
+TEST(OnnxOddities, OnlySoManyCopiesOfAVectorAreUntied) {
+  Net net;
+  Names copies;
+  net.store("w", ones({1 << 16}, {DType::Float16}));
+  for (int i = 0; i < 300; ++i)
+    net.node("Identity", {"w"}, {copies.emplace_back(std::to_string(i))});
+  // The others stay tied to the original.
+  EXPECT_EQ(net.node("Sum", copies, {"y"}).output("y").load().parameters().size(), 256 + 1);
+}
+
 TEST(OnnxOddities, AnEarlyFileHasNoOperatorSetAndNoTypes) {
   const std::string axes = bytes_field(1, "axes") + integer_field(8, 1);
   const std::string graph = Net().input("x").inner().bytes +
@@ -120,6 +130,14 @@ TEST(OnnxFunctions, TheyCannotRecurGrowWithoutBoundOrSeeTheCaller) {
   EXPECT_FAILS(
       loaded(file_with(Net().input("outer"), bytes_field(1, call_of("F", "outer")), peeking)),
       Format, R"("outer", which nothing makes)");
+}
+
+TEST(OnnxFunctions, TheInputsOfTheirNodesCountTowardTheLimit) {
+  const std::string wide = function_field("Wide", {node_proto("Sum", Names(1000, "x"), {"y"})});
+  Names calls;
+  for (int i = 0; i < 600; ++i) calls.push_back(call_of("Wide", "x", std::to_string(i)));
+  EXPECT_FAILS(loaded(file_with(Net().input("x"), repeated_field(1, calls), wide)), Format,
+               "grow too large");
 }
 
 /// y = reshape(x * w + b, -sizes), where all but x have defaults.
@@ -204,6 +222,17 @@ TEST(OnnxOldForms, AttributesBecomeInputs) {
       .output("y");
   EXPECT_THAT(net.load(true, 1)(tensor({1.0, 2.0, 0.0})),
               IsNear(tensor({{2.5}, {2.0}}, {DType::Float64})));
+}
+
+TEST(OnnxOldForms, AFileCannotUseWhatOnlyTheRewritesMay) {
+  const Tensor x = ones({1, 2, 2});
+  EXPECT_FAILS(result_of("Softmax", {x}, {{"flatten", 1}}), Format, "the attribute flatten");
+  EXPECT_FAILS(result_of("Softmax", {x}, {{"wick.flatten", 1}}), Format,
+               "the attribute wick.flatten");
+  EXPECT_FAILS(result_of("Resize", {x, {}, ones({3})}, {{"wick.ceil_if_shrinking", 1}}), Format,
+               "the attribute wick.ceil_if_shrinking");
+  EXPECT_FAILS(result_of("wick.TransposeOperand", {x}), Format,
+               "the operator wick.TransposeOperand");
 }
 
 TEST(OnnxOldForms, TheFirstResizeRoundsUpOnlyWhenItShrinks) {

@@ -39,8 +39,9 @@ TEST(OnnxFourier, StftTransformsWindowedFrames) {
 TEST(OnnxFourier, TheExportedPhaseOfAnEmptyFrequencyIsZero) {
   Net net;
   net.input("x").store("0", tensor(0)).store("1", tensor(1));
-  net.store("zero", tensor(0.0)).store("pi", tensor(std::numbers::pi));
-  net.node("DFT", {"x"}, {"spectrum"}, {{"onesided", 1}})
+  net.store("zero", tensor(0.0)).node("Constant", {}, {"pi"}, {{"value_float", std::numbers::pi}});
+  net.node("DFT", {"x"}, {"exact"}, {{"onesided", 1}})
+      .node("Cast", {"exact"}, {"spectrum"}, {{"to", 1}})
       .node("Gather", {"spectrum", "0"}, {"real"}, {{"axis", 2}})
       .node("Gather", {"spectrum", "1"}, {"imaginary"}, {{"axis", 2}})
       .node("Div", {"imaginary", "real"}, {"ratio"})
@@ -52,9 +53,11 @@ TEST(OnnxFourier, TheExportedPhaseOfAnEmptyFrequencyIsZero) {
       .node("Where", {"is_above", "above", "below"}, {"turned"})
       .node("Where", {"is_left", "turned", "slope"}, {"y"})
       .output("y");
-  const Model model = net.load(true, 20);
-  EXPECT_THAT(model(-ones({1, 4, 1})), HasValues({std::numbers::pi, 0, 0}, 1e-6));
-  EXPECT_THAT(model(short_signal())[0][1], HasValues({0.75 * std::numbers::pi}, 1e-6));
+  for (const bool optimize : {false, true}) {
+    const Model model = net.load(optimize, 20);
+    EXPECT_THAT(model(-ones({1, 4, 1})), HasValues({std::numbers::pi, 0, 0}, 1e-6));
+    EXPECT_THAT(model(short_signal())[0][1], HasValues({0.75 * std::numbers::pi}, 1e-6));
+  }
 }
 
 TEST(OnnxFourier, WindowsArePeriodicUnlessAskedOtherwise) {

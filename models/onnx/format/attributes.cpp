@@ -37,7 +37,7 @@ Attribute read_plain_attribute(const Message& attribute) {
     }
     case AttributeType::Ints: return Shape(attribute.integers(number::kInts));
     case AttributeType::Strings: {
-      const std::vector<std::string_view> values = attribute.texts(number::kStrings);
+      const std::vector<std::string_view> values = attribute.texts(number::kStrings, kMaxStrings);
       return std::vector<std::string>(values.begin(), values.end());
     }
     case AttributeType::Type:

@@ -51,15 +51,15 @@ void GraphReader::count(std::size_t parts) {
   if (parts_ > kMaxParts) damaged(text("it has over {} nodes and names", kMaxParts));
 }
 
-void GraphReader::count_inlined(const Message& part) {
+void GraphReader::count_inlined(int64_t bytes) {
   if (open_calls_ == 0) return;
-  inlined_bytes_left_ -= std::max<int64_t>(std::ssize(part.bytes()), kLeastPartBytes);
+  inlined_bytes_left_ -= std::max(bytes, kLeastPartBytes);
   if (inlined_bytes_left_ < 0) damaged("its functions grow too large when they are inlined");
 }
 
 Id GraphReader::add(Slot slot) {
   count(1);
-  count_inlined(Message());
+  count_inlined(kLeastPartBytes);
   // Each call has its own copy of a function's tensors, so they cannot be written back.
   if (open_calls_ > 0) slot.offset = -1;
   return add_slot(program_, std::move(slot));
@@ -108,7 +108,6 @@ void GraphReader::read_nodes(const std::vector<Message>& nodes, Scope& scope, Gr
 }
 
 void GraphReader::read_node(const Message& message, const Scope& scope, Graph& graph) {
-  count_inlined(message);
   const FunctionKey key{domain_in(message, field::node::kDomain), message.text(field::node::kType),
                         message.text(field::node::kOverload)};
   Node node{key[0].empty() ? std::string(key[1]) : text("{}.{}", key[0], key[1])};
@@ -120,6 +119,7 @@ void GraphReader::read_node(const Message& message, const Scope& scope, Graph& g
   for (const std::string_view name : message.texts(field::node::kOutputs))
     node.outputs.push_back(scope.look_up(name));
   Arguments attributes = scope.attributes_of(message);
+  count_inlined(std::ssize(message.bytes()) + std::ssize(node.inputs) * kLeastPartBytes);
   count(1 + node.inputs.size() + node.outputs.size() + attributes.size());
   for (std::vector<Id>* ids : {&node.inputs, &node.outputs}) {
     while (!ids->empty() && ids->back() == kAbsent) ids->pop_back();
@@ -129,7 +129,7 @@ void GraphReader::read_node(const Message& message, const Scope& scope, Graph& g
     return;
   }
   for (const auto& [name, argument] : attributes) {
-    count_inlined(argument.attribute);
+    count_inlined(std::ssize(argument.attribute.bytes()));
     if (!read_constant(node, name, argument.attribute))
       node.attributes.emplace(name, read_attribute(argument));
   }
@@ -140,7 +140,7 @@ void GraphReader::inline_call(const Message& function, const Node& call, Argumen
                               Graph& graph) {
   check_depth(depth_++);
   ++open_calls_;
-  count_inlined(function);
+  count_inlined(std::ssize(function.bytes()));
   const std::vector<std::string_view> inputs = function.texts(field::function::kInputs);
   const std::vector<std::string_view> outputs = function.texts(field::function::kOutputs);
   if (call.inputs.size() > inputs.size() || call.outputs.size() > outputs.size()) {
@@ -185,7 +185,8 @@ Attribute GraphReader::read_attribute(const Argument& argument) {
     auto& words = value.emplace<std::vector<std::string>>();
     for (const int64_t code : stored->vocabulary) words.push_back(program_.strings[code]);
   }
-  if (const auto* words = std::get_if<std::vector<std::string>>(&value)) count(words->size());
+  if (const auto* words = std::get_if<std::vector<std::string>>(&value))
+    count_inlined(std::ssize(*words) * kLeastPartBytes);
   return value;
 }
 
@@ -197,7 +198,7 @@ bool GraphReader::read_constant(Node& node, std::string_view name, const Message
   const Id output = node.outputs[0];
   if (name == "value_string" || name == "value_strings") {
     const bool is_list = name == "value_strings";
-    std::vector<std::string_view> words = attribute.texts(field::attribute::kStrings);
+    std::vector<std::string_view> words = attribute.texts(field::attribute::kStrings, kMaxStrings);
     if (!is_list) words = {attribute.text(field::attribute::kString)};
     const Shape codes = intern(program_, {words.begin(), words.end()});
     declare_strings(program_, output, codes);

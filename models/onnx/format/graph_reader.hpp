@@ -33,7 +33,8 @@ class GraphReader {
   std::optional<Slot> read_tensor(const Message& attribute);
   bool read_constant(Node& node, std::string_view name, const Message& attribute);
   void count(std::size_t parts);
-  void count_inlined(const Message& part);
+  /// Charges the bytes to the limit on inlining, while a function's body is being read.
+  void count_inlined(int64_t bytes);
 
   Program& program_;
   StoredTensors tensors_;

@@ -10,8 +10,6 @@ namespace {
 using protozero::pbf_reader;
 using Wire = protozero::pbf_wire_type;
 
-constexpr std::size_t kMaxRepeats = 1 << 20;
-
 template <class Parse>
 void with_our_errors(const Parse& parse) {
   try {
@@ -92,12 +90,11 @@ std::string_view Message::text(std::uint32_t field) const {
   return values.empty() ? std::string_view() : values.back();
 }
 
-std::vector<std::string_view> Message::texts(std::uint32_t field) const {
+std::vector<std::string_view> Message::texts(std::uint32_t field, std::size_t most) const {
   std::vector<std::string_view> values;
   for_each_field(bytes_, field, [&](pbf_reader& reader) {
     expect(reader, Wire::length_delimited);
-    if (values.size() == kMaxRepeats)
-      damaged(wick::text("it has a list of over {} entries", kMaxRepeats));
+    if (values.size() == most) damaged(wick::text("it has a list of over {} entries", most));
     const protozero::data_view view = reader.get_view();
     values.emplace_back(view.data(), view.size());
   });

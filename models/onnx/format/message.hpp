@@ -12,6 +12,11 @@ namespace wick::onnx {
 /// Thrown with the reason that a file cannot be read. The reader adds the file's name.
 [[noreturn]] void damaged(const std::string& reason);
 
+/// The limit on a list of nodes, names or other parts of a graph.
+constexpr std::size_t kMaxRepeats = 1 << 20;
+/// The limit on a list of strings that is data. A tree ensemble has one string for each node.
+constexpr std::size_t kMaxStrings = 1 << 27;
+
 struct Field {
   std::uint32_t number;
   /// All its bytes, from its tag on.
@@ -34,7 +39,8 @@ class Message {
   [[nodiscard]] std::string_view text(std::uint32_t field) const;
   [[nodiscard]] Message message(std::uint32_t field) const { return Message(text(field)); }
 
-  [[nodiscard]] std::vector<std::string_view> texts(std::uint32_t field) const;
+  [[nodiscard]] std::vector<std::string_view> texts(std::uint32_t field,
+                                                    std::size_t most = kMaxRepeats) const;
   [[nodiscard]] std::vector<Message> messages(std::uint32_t field) const;
   /// These accept both the packed and the unpacked encoding.
   [[nodiscard]] std::vector<std::int64_t> integers(std::uint32_t field) const;

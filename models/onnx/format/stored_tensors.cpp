@@ -121,7 +121,7 @@ Slot StoredTensors::read(const Message& tensor) {
   }
   const TensorHeader header(tensor);
   if (header.type == ElementType::String) {
-    const std::vector<std::string_view> words = tensor.texts(field::tensor::kStrings);
+    const std::vector<std::string_view> words = tensor.texts(field::tensor::kStrings, kMaxStrings);
     if (std::ssize(words) != header.shape.numel()) {
       damaged(text(R"(the tensor "{}" is {}, but has {} strings)", slot.name, header.shape,
                    words.size()));

@@ -3,12 +3,12 @@
 namespace wick::onnx {
 namespace {
 
-/// "flatten" is Wick's own attribute, with which the axis and all after it count as one.
+/// With "wick.flatten", the axis and all after it count as one, as they did before set 13.
 template <Tensor (*op)(const Tensor&, int64_t)>
 Tensor along_rows(const Call& c) {
   const Tensor x = c[0];
   const int64_t axis = c.axis(-1);
-  if (!c.flag("flatten") || axis == x.dim() - 1) return op(x, axis);
+  if (!c.flag("wick.flatten") || axis == x.dim() - 1) return op(x, axis);
   return op(x.flatten(axis), axis).reshape(x.shape());
 }
 
@@ -74,9 +74,9 @@ Operators activation_operators() {
       {"Tanh", 1, "", [](const Call& c) { return tanh(c[0]); }},
       {"ThresholdedRelu", 1, "alpha",
        [](const Call& c) { return where(c[0] > c.real("alpha", 1), c[0], 0); }},
-      {"Softmax", 1, "axis flatten", along_rows<soft>},
-      {"LogSoftmax", 1, "axis flatten", along_rows<log_probabilities>},
-      {"Hardmax", 1, "axis flatten", along_rows<hard>},
+      {"Softmax", 1, "axis wick.flatten", along_rows<soft>},
+      {"LogSoftmax", 1, "axis wick.flatten", along_rows<log_probabilities>},
+      {"Hardmax", 1, "axis wick.flatten", along_rows<hard>},
   });
 }
 

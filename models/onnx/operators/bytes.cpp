@@ -46,8 +46,7 @@ Tensor to_digits(const Tensor& numbers, int64_t base, int64_t count) {
   return (shifted % base).flatten(-2);
 }
 
-/// The inverse of `to_digits`, for `numbers` numbers. It drops spare digits, and adds missing
-/// zeros.
+/// The inverse of `to_digits`, for `numbers` numbers. Spare digits go, and missing ones are 0.
 Tensor from_digits(const Tensor& digits, int64_t base, int64_t count, int64_t numbers) {
   const Tensor whole = padded(digits, {0}, {checked_mul(numbers, count) - digits.size(-1)});
   return sum(whole.unflatten(-1, {numbers, count}) * pow(base, positions(count, digits.device())),

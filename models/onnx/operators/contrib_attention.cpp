@@ -95,8 +95,7 @@ std::vector<Tensor> unpacked_heads(const Call& c) {
   Shape sizes;
   for (const Tensor& part : parts) sizes.push_back(checked_mul(part.size(1), part.size(3)));
   const std::vector<Tensor> biases = c[3].split_with_sizes(sizes);
-  // Keys and values that come in heads are a cache for cross-attention, and have their bias
-  // already.
+  // Keys and values that come in heads are a cross-attention cache, which already has its bias.
   const std::size_t biased = c.has(1) && c.given(1).dim() == 4 ? 1 : 3;
   for (std::size_t i = 0; i < biased; ++i)
     parts[i] = parts[i] + biases[i].reshape({parts[i].size(1), 1, parts[i].size(3)});

@@ -164,8 +164,7 @@ Operators contrib_decoding_operators() {
       {"com.microsoft.GroupQueryAttention", 12,
        "causal do_rotary k_quant_type=NONE kv_cache_bit_width=0 kv_num_heads local_window_size "
        "num_heads qk_output=0 rotary_interleaved scale sliding_window_cache=0 smooth_softmax "
-       "softcap "
-       "v_quant_type=NONE",
+       "softcap v_quant_type=NONE",
        group_query_attention},
   };
 }

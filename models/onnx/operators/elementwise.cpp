@@ -61,7 +61,6 @@ Tensor shift(const Call& c) {
   return left ? bitwise_left_shift(c[0], c[1]) : bitwise_right_shift(c[0], c[1]);
 }
 
-/// CastLike has a second input, where Cast has an attribute.
 /// ONNX leaves the result undefined for a float outside the range, and its tests expect whatever
 /// their version of NumPy's extension gives.
 void check_fits_narrow_integer(const Tensor& x, ElementType type) {
@@ -71,6 +70,7 @@ void check_fits_narrow_integer(const Tensor& x, ElementType type) {
     fail(ErrorKind::Value, "a value is outside the target's range of {} to {}", least, most);
 }
 
+/// CastLike has a second input, where Cast has an attribute.
 Tensor cast(const Call& c) {
   const ElementType type =
       c.has(1) ? c.element_type(1) : element_type_from(c.attribute<int64_t>("to"));

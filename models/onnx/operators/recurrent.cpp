@@ -149,7 +149,7 @@ Values recur(const Call& c, int64_t gates, const WeightProduct& product) {
   const bool is_native =
       has_no_empty_sequence(c, x) && native && native == cells.back().native_activation();
   if (!is_native && is_half(x.dtype())) {
-    Values results = recur(c.widened(), gates);
+    Values results = recur(c.widened(), gates, product);
     for (Value& result : results) result = result.tensor.to(x.dtype());
     return results;
   }

@@ -108,7 +108,7 @@ Operators resampling_operators() {
        "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|pytorch_half_pixel|"
        "align_corners|asymmetric|tf_crop_and_resize|tf_half_pixel_for_nn "
        "keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
-       "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil|ceil_if_shrinking",
+       "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil wick.ceil_if_shrinking",
        resize},
       {"AffineGrid", 2, "align_corners", affine_grid},
       {"GridSample", 2,

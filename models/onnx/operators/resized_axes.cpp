@@ -171,8 +171,8 @@ Tensor nearest_sources(const Call& c, const ResizedAxis& axis) {
   const std::string_view mode = c.word("nearest_mode", "round_prefer_floor");
   if (mode == "floor") return floor(places);
   if (mode == "ceil") return ceil(places);
-  // This mode is Wick's own name for what the first Resize did.
-  if (mode == "ceil_if_shrinking") return axis.scale < 1 ? ceil(places) : floor(places);
+  // Resize of set 10 did this, for which later sets have no mode.
+  if (c.flag("wick.ceil_if_shrinking")) return axis.scale < 1 ? ceil(places) : floor(places);
   // ONNX Runtime takes a coordinate this close to a half for a tie.
   constexpr double kTie = 0.5 + 1e-6;
   return mode == "round_prefer_ceil" ? floor(places + kTie) : ceil(places - kTie);

@@ -77,7 +77,7 @@ void fuse_attention(Program& program) {
     }
     fused.inputs[kValues] = node.input(1);
     fused.attributes = {{"axis", softmax->find_or<int64_t>("axis", -1)},
-                        {"flatten", softmax->find_or<int64_t>("flatten", 0)},
+                        {"flatten", softmax->find_or<int64_t>("wick.flatten", 0)},
                         {"zeroes_nan", int64_t{found ? 1 : 0}}};
     if (const Node* cast = graph.producer_of(softmax->input(0), "Cast"))
       fused.attributes["softmax_dtype"] = cast->find_or<int64_t>("to", 0);

@@ -75,7 +75,7 @@ void expand_fused_matmul(Upgrade& u) {
     // The fusion of linear layers looks for a plain Transpose of the weight.
     if (const Tensor stored = constant_at(u.program, x);
         batch == 0 && stored.defined() && stored.dim() == 2)
-      return u.emit("Transpose", {x});
+      return u.emit("Transpose", {x}, {{"perm", Shape{1, 0}}});
     return u.emit("wick.TransposeOperand", {x}, {{"batch", batch}, {"matrices", matrices}});
   };
   u.become("MatMul", {operand(u.node.input(0), "A"), operand(u.node.input(1), "B")});
@@ -131,7 +131,6 @@ void expand_quick_gelu(Upgrade& u) {
   u.node.attributes.emplace("alpha", 1.702);
 }
 
-/// For the operators that the standard took up later.
 }  // namespace
 
 std::vector<UpgradeRule> contrib_rules() {

@@ -45,26 +45,6 @@ NodePattern layer_norm_pattern() {
   return centred / NodePattern("Sqrt", {variance + NodePattern::wildcard(1)});
 }
 
-/// How the TorchScript exporter writes atan2 of the two wildcards.
-NodePattern angle_pattern() {
-  const NodePattern y = NodePattern::wildcard(0);
-  const NodePattern x = NodePattern::wildcard(1);
-  const NodePattern slope("Atan", {y / x});
-  const NodePattern turned(
-      "Where", {{"Greater", {y, 0.0}}, slope + std::numbers::pi, slope - std::numbers::pi});
-  return {"Where", {{"Less", {x, 0.0}}, turned, slope}};
-}
-
-/// Whether a value is the real or the imaginary part of a Fourier transform.
-bool is_part_of_spectrum(const Rewriter& graph, Id id) {
-  const Node* part = graph.producer_of(id, "Gather");
-  if (part == nullptr) return false;
-  const Node* turn = graph.producer_of(part->input(0), "Transpose");
-  const Id spectrum = (turn != nullptr ? turn : part)->input(0);
-  return graph.producer_of(spectrum, "STFT") != nullptr ||
-         graph.producer_of(spectrum, "DFT") != nullptr;
-}
-
 /// Whether `part` is [x.size(axis)].
 bool is_size_of(const Rewriter& graph, Id part, Id x, int64_t axis) {
   const Node* raised = graph.producer_of(part, "Unsqueeze");
@@ -98,7 +78,6 @@ void fuse_decomposed_ops(Program& program) {
   Rewriter graph(program);
   const std::vector<std::pair<NodePattern, Node>> known = activations();
   const NodePattern layer_norm = layer_norm_pattern();
-  const NodePattern angle = angle_pattern();
   graph.run([&](const Node& node) -> std::optional<Node> {
     if (node.type == "Reshape") return with_constant_sizes(graph, node);
     for (const auto& [formula, activation] : known) {
@@ -107,12 +86,6 @@ void fuse_decomposed_ops(Program& program) {
         fused.inputs = {found->front()};
         return fused;
       }
-    }
-    // The spelled-out form is NaN for 0 / 0. Vocoders that take a spectrum's phase so escape that
-    // on ONNX Runtime only by its FFT's rounding errors, and Wick's FFT gives exact zeros.
-    if (const std::optional<Captures> parts = angle.find(graph, node.outputs[0]);
-        parts && is_part_of_spectrum(graph, parts->front())) {
-      return Node{.type = "FusedPhase", .inputs = {parts->front(), parts->back()}};
     }
     const std::optional<Captures> found = layer_norm.find(graph, node.outputs[0]);
     const std::optional<double> epsilon = found ? graph.number(found->back()) : std::nullopt;

@@ -49,6 +49,8 @@ void adopt_constant_nodes(Program& program) {
 /// biases and norms are equal by chance, and must not be trained as one.
 void untie_vectors(Program& program) {
   constexpr int64_t kLongest = 1 << 16;
+  // A copy costs the file only a few bytes, so there is a limit on them all.
+  int64_t elements_left = 1 << 24;
   std::set<Id> defaults;
   for (const Default& input : program.defaults) defaults.insert(input.id);
   std::erase_if(program.graph.nodes, [&](const Node& node) {
@@ -58,7 +60,8 @@ void untie_vectors(Program& program) {
       return false;
     }
     const Slot& source = program.slots[node.input(0)];
-    if (!could_be_weight(source, x)) return false;
+    if (!could_be_weight(source, x) || x.numel() > elements_left) return false;
+    elements_left -= x.numel();
     Slot& slot = program.slots[node.outputs[0]];
     slot.role = Role::Constant;
     slot.tensor = x.clone();

@@ -66,7 +66,7 @@ void scales_by_group(Upgrade& u) {
 /// positive number. No rank is known yet, so the node keeps a flag, and can still be fused.
 void softmax_over_rows(Upgrade& u) {
   u.node.attributes.emplace("axis", int64_t{1});
-  if (u.node.find_or<int64_t>("axis", 1) != -1) u.node.attributes["flatten"] = int64_t{1};
+  if (u.node.find_or<int64_t>("axis", 1) != -1) u.node.attributes["wick.flatten"] = int64_t{1};
 }
 
 /// Before set 12 a Dropout never dropped, and before set 10 its mask had the dtype of its input.
@@ -95,7 +95,12 @@ void resize_by_scales(Upgrade& u) {
   u.become("Resize", {u.node.input(0), kAbsent, u.node.input(1)});
   if (u.node.find_or<std::string>("mode", "") == "bilinear") u.node.attributes["mode"] = "linear";
   u.node.attributes["coordinate_transformation_mode"] = "asymmetric";
-  u.node.attributes["nearest_mode"] = floors ? "floor" : "ceil_if_shrinking";
+  if (floors) {
+    u.node.attributes["nearest_mode"] = "floor";
+  } else {
+    u.node.attributes.erase("nearest_mode");
+    u.node.attributes["wick.ceil_if_shrinking"] = int64_t{1};
+  }
 }
 
 void clip_bounds(Upgrade& u) {

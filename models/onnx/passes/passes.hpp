@@ -8,6 +8,10 @@ namespace wick::onnx {
 /// Tells the parameters and the buffers from the other stored tensors.
 void find_weights(Program& program);
 
+/// Makes a true atan2 of the nodes that take a spectrum's phase. It decides between NaN and the
+/// right value, so it runs whether or not the model is optimized.
+void repair_phases(Program& program);
+
 /// Runs the passes from `fold_constants` to `remove_unused`, and those of quantized/passes.hpp.
 /// None changes or folds a parameter, so the model can still be trained, and its weights replaced.
 void optimize(Program& program);

@@ -20,6 +20,22 @@ std::map<std::string_view, std::vector<UpgradeRule>> rules_by_type() {
   return rules;
 }
 
+/// The rules say what the standard cannot with operators and attributes whose names start with
+/// "wick.". A file must not bring those itself.
+void refuse_private_names(const Node& node, std::set<std::string>& unsupported) {
+  constexpr std::string_view kPrefix = "wick.";
+  if (node.type.starts_with(kPrefix)) unsupported.insert(text("the operator {}", node.type));
+  for (const auto& [name, value] : node.attributes) {
+    if (name.starts_with(kPrefix)) unsupported.insert(text("the attribute {}", name));
+  }
+}
+
+/// Each new node and value gets a copy of a name for its errors, so a huge one is left out.
+std::string name_to_copy(const std::string& name) {
+  constexpr std::size_t kLongest = 512;
+  return name.size() <= kLongest ? name : std::string();
+}
+
 }  // namespace
 
 void Upgrade::move_to_input(std::string_view name, std::size_t input) {
@@ -46,12 +62,12 @@ Id Upgrade::real(double number) {
 
 Id Upgrade::fresh_value() {
   // An error names a node that has no name by its output.
-  return add_slot(program, {program.slots[node.outputs.back()].name});
+  return add_slot(program, {name_to_copy(program.slots[node.outputs.back()].name)});
 }
 
 Id Upgrade::emit(std::string type, std::vector<Id> inputs, Attributes attributes) {
   Node step{std::move(type)};
-  step.name = node.name;
+  step.name = name_to_copy(node.name);
   step.inputs = std::move(inputs);
   step.outputs = {fresh_value()};
   step.attributes = std::move(attributes);
@@ -69,7 +85,8 @@ void upgrade_operators(Program& program) {
   const auto rules = rules_by_type();
   for_each_graph(program.graph, [&](Graph& graph) {
     for (Node& node : std::exchange(graph.nodes, {})) {
-      // It was a hint that an operator may work in place.
+      refuse_private_names(node, program.unsupported);
+      // This attribute was only a hint that an operator may work in place.
       if (node.opset < 6) node.attributes.erase("consumed_inputs");
       const auto found = rules.find(node.type);
       if (found != rules.end() && !node.outputs.empty()) {

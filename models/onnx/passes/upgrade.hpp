@@ -1,4 +1,4 @@
-// What the rewrite of one node into today's operators is written in.
+// The tools and the rules that rewrite one node into today's operators.
 #pragma once
 
 #include "models/onnx/program.hpp"
@@ -7,7 +7,8 @@ namespace wick::onnx {
 
 using Attributes = decltype(Node::attributes);
 
-/// A rewrite never refuses a node. It leaves what it cannot translate, which binding then reports.
+/// A rewrite leaves what it cannot translate, which binding then reports. It fails only where that
+/// node would pass for one of today's.
 struct Upgrade {
   /// Removes an attribute and returns it, if it has that type.
   template <class T>
@@ -49,6 +50,7 @@ struct UpgradeRule {
   void (*rewrite)(Upgrade&);
 };
 
+/// For the operators of another domain that the standard took up later.
 inline void drop_domain(Upgrade& u) { u.node.type.erase(0, u.node.type.rfind('.') + 1); }
 
 constexpr int64_t kEverySet = INT64_MAX;
