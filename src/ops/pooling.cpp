@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "ops/max_pool.hpp"
+#include "ops/unsigned.hpp"
 
 namespace wick {
 namespace {
@@ -107,7 +108,7 @@ Tensor integer_means(const Tensor& x, const Pooling& how) {
       to(sums(bitwise_and(whole, 0xFFFFFFFFL)), DType::Int64);
   const Tensor units = ones_like(x, {DType::Float64});
   const Tensor divisors = to(round(sums(units) / pooled(units, how).values), DType::Int64);
-  return to(div(totals, divisors, {RoundingMode::Trunc}), x.dtype());
+  return integer_mean(totals, divisors, x.dtype(), RoundingMode::Trunc);
 }
 
 /// Whether a 1-d max pooling is quicker as the maximum of one slice for each tap, which spares the

@@ -3,6 +3,7 @@
 #include "ops/elementwise.hpp"
 #include "ops/positions.hpp"
 #include "ops/require.hpp"
+#include "ops/unsigned.hpp"
 
 namespace wick {
 namespace {
@@ -127,8 +128,8 @@ Tensor scatter_mean(const Tensor& start, const Terms& terms, bool include_self) 
   scatter_in_place(ScatterKind::Add, counts, {counts, terms.dim, terms.index, 1});
   const Tensor totals = scatter_add(widened(start), terms.dim, terms.index, widened(terms.values));
   clamp_min_(counts, 1);
-  return to(is_inexact(start.dtype()) ? totals / counts : floor_divide(totals, counts),
-            start.dtype());
+  if (is_inexact(start.dtype())) return to(totals / counts, start.dtype());
+  return integer_mean(totals, counts, start.dtype(), RoundingMode::Floor);
 }
 
 /// The value that leaves any other unchanged under this reduction.

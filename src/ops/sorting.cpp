@@ -35,7 +35,9 @@ Tensor search(const Tensor& sorted, const Operand& given, bool right, bool out_i
   const DType dtype = given.tensor() != nullptr
                           ? promote_types(sorted.dtype(), given.tensor()->dtype())
                           : result_type({sorted, given});
-  // A number beyond the range of a narrow integer dtype still has an insertion point.
+  // A number beyond the range of an integer dtype still has an insertion point.
+  if (dtype == DType::UInt64 && given.tensor() == nullptr && given.scalar().integer() < 0)
+    return search(sorted, 0, false, out_int32);
   const DType wide = is_inexact(dtype) || dtype == DType::UInt64 ? dtype : DType::Int64;
   const Tensor values = given.tensor() != nullptr
                             ? to(*given.tensor(), dtype)

@@ -32,8 +32,17 @@ Tensor from_order_keys(const Tensor& keys, DType dtype) {
   return dtype == DType::UInt64 ? to(bitwise_xor(keys, INT64_MIN), dtype) : keys;
 }
 
+Tensor integer_mean(const Tensor& totals, const Tensor& counts, DType dtype, RoundingMode mode) {
+  const DType wide = dtype == DType::UInt64 ? dtype : DType::Int64;
+  return to(div(to(totals, wide), to(counts, wide), {mode}), dtype);
+}
+
 Tensor composed_for_uint64(Formula formula, Tensors inputs) {
-  const auto input = [&](std::size_t i) { return to(std::span(inputs)[i], DType::UInt64); };
+  const auto input = [&](std::size_t i) {
+    // A clamp's bound comes as an int64, and a negative one must not wrap around.
+    const Tensor& x = std::span(inputs)[i];
+    return x.dtype() == DType::UInt64 ? x : to(clamp_min(x, 0), DType::UInt64);
+  };
   const auto key = [&](std::size_t i) { return order_keys(input(i)); };
   switch (formula) {
     case Formula::Lt: return key(0) < key(1);

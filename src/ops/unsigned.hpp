@@ -12,6 +12,9 @@ Tensor order_keys(const Tensor& x);
 /// The inverse of `order_keys`, for a tensor that had this dtype.
 Tensor from_order_keys(const Tensor& keys, DType dtype);
 
+/// Divides the int64 sums of integers of `dtype`, and returns that dtype.
+Tensor integer_mean(const Tensor& totals, const Tensor& counts, DType dtype, RoundingMode mode);
+
 /// Composes a formula on uint64 whose result depends on the sign bit. For any other formula, the
 /// result is undefined.
 Tensor composed_for_uint64(Formula formula, Tensors inputs);

@@ -44,8 +44,26 @@ TEST(Unsigned, UInt64SortsWithoutASign) {
   EXPECT_THAT(x.argmin(), HasValues({1}));
   EXPECT_FAILS(cummax(x, 0), DType, "uint64");
   EXPECT_FAILS(gcd(x, x), DType, "uint64");
-  EXPECT_FAILS(scatter_reduce(x, 0, tensor({0}), x, ScatterReduction::Amax), DType,
-               "uint64");
+  EXPECT_FAILS(scatter_reduce(x, 0, tensor({0}), x, ScatterReduction::Amax), DType, "uint64");
+}
+
+TEST(Unsigned, ANegativeNumberIsBelowEveryValue) {
+  for (const DType dtype : {DType::UInt16, DType::UInt32, DType::UInt64}) {
+    const Tensor x = tensor({0, 5, 20}, {dtype});
+    EXPECT_THAT(clamp(x, -3, 10), HasValues({0, 5, 10}));
+    EXPECT_THAT(clamp_min(x, -1), HasValues({0, 5, 20}));
+    EXPECT_THAT(searchsorted(x, -1, {.right = true}), HasValues({0}));
+  }
+}
+
+TEST(Unsigned, MeansOfUInt64HaveNoSign) {
+  const Tensor x = tensor(Unsigned{kTopBit, 2});
+  const Unsigned mean{kTopBit / 2 + 1};
+  EXPECT_EQ(avg_pool2d(x.view({1, 1, 2}), {1, 2}).to_vector<std::uint64_t>(), mean);
+  EXPECT_EQ(
+      scatter_reduce(x.narrow(0, 0, 1), 0, tensor({0}), x.narrow(0, 1, 1), ScatterReduction::Mean)
+          .to_vector<std::uint64_t>(),
+      mean);
 }
 
 TEST(Unsigned, LargeValuesSurviveCastsAndPrinting) {
