@@ -9,8 +9,6 @@
 namespace wick::affine {
 namespace {
 
-bool has_8_bits(DType dtype) { return dtype == DType::UInt8 || dtype == DType::Int8; }
-
 kernel::Grid checked(Grid grid) {
   if (!has_8_bits(grid.dtype))
     fail(ErrorKind::DType, "levels must be uint8 or int8, not {}", grid.dtype);

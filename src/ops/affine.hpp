@@ -11,6 +11,8 @@
 
 namespace wick::affine {
 
+constexpr bool has_8_bits(DType dtype) { return dtype == DType::UInt8 || dtype == DType::Int8; }
+
 /// One scale, which must be positive and finite, and one zero point for a whole tensor.
 struct Grid {
   DType dtype = DType::UInt8;

@@ -102,6 +102,58 @@ TEST(OnnxQuantized, NoGradientPassesRoundedActivations) {
   EXPECT_FALSE(model(randn({2, 8}, {.requires_grad = true})).requires_grad());
 }
 
+TEST(OnnxQuantized, AModelThatIsGivenLevelsHasNoParameters) {
+  Net net;
+  net.input("x", {}, DType::UInt8)
+      .store("w", int8s({{1, 2}}))
+      .store("scales", tensor({0.5, 2.0}))
+      .node("MatMulInteger", {"x", "w"}, {"sums"})
+      .node("Cast", {"sums"}, {"floats"}, {{"to", 1}})
+      .node("Mul", {"floats", "scales"}, {"y"})
+      .output("y");
+  EXPECT_TRUE(net.load().parameters().empty());
+  EXPECT_THAT(net.load()(uint8s({{3}, {1}})), HasValues({1.5, 12, 0.5, 4}));
+}
+
+TEST(OnnxQuantized, LoadingLeavesHugeBroadcastConstantsAlone) {
+  Net net;
+  round_trip(net.input("x"), "x", 1, 0)
+      .store("sizes", tensor({int64_t{1} << 50}))
+      .store("w", uint8s({{1, 2}}))
+      .store("b", tensor({1, 2}, {DType::Int32}))
+      .node("Expand", {"x.scale", "sizes"}, {"huge"})
+      .node("QuantizeLinear", {"huge", "x.scale"}, {"levels"})
+      .node("DequantizeLinear", {"levels", "x.scale"}, {"floats"})
+      .node("DequantizeLinear", {"w", "x.scale", "x.zero"}, {"weight"})
+      .node("DequantizeLinear", {"b", "huge"}, {"bias"})
+      .node("Gemm", {"x'", "weight", "bias"}, {"y"})
+      .output("y")
+      .output("floats");
+  EXPECT_EQ(optimized_nodes(net), (Names{"QuantizeLinear", "QuantizeLinear", "DequantizeLinear",
+                                         "DequantizeLinear", "FusedIntegerMatMul"}));
+}
+
+TEST(OnnxQuantized, FusionHidesNoMissingInput) {
+  Net net;
+  round_trip(net.input("x"), "x", 1, 0)
+      .node("DequantizeLinear", {"", "x.scale", "x.zero"}, {"nothing"})
+      .node("Add", {"x'", "nothing"}, {"sum"});
+  round_trip(net, "sum", 1, 0).output("sum'");
+  EXPECT_FAILS(net.load()(ones({2})), Format, "its input 0 is missing");
+  const Tensor levels = uint8s({{1, 2}, {3, 4}});
+  const Tensor one = tensor(1.0);
+  const Tensor zero = uint8s(0);
+  EXPECT_FAILS(result_of("QLinearMatMul", {levels, one, zero, levels, {}, zero, one, zero}), Format,
+               "scale is missing");
+}
+
+TEST(OnnxQuantized, AnEmptyBatchGivesAnEmptyResult) {
+  EXPECT_EQ(dynamically_quantized_layer().load()(zeros({0, 8})).shape(), (Shape{0, 5}));
+  const Tensor weight = ones({3, 2, 1, 1}, {DType::Int8});
+  EXPECT_EQ(result_of("ConvInteger", {zeros({0, 2, 4, 4}, {DType::UInt8}), weight}).shape(),
+            (Shape{0, 3, 4, 4}));
+}
+
 TEST(OnnxQuantized, FourBitWeightsStayPackedAndPassGradients) {
   // The first column has the levels 0 to 15 twice, and the second has only 9s.
   const Tensor pairs = (arange(16) % 8 * 34 + 16).to(DType::UInt8);

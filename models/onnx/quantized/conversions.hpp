@@ -16,7 +16,7 @@ struct Scaling {
   int64_t block_size = 0;
 };
 
-constexpr bool has_8_bits(DType dtype) { return dtype == DType::UInt8 || dtype == DType::Int8; }
+using affine::has_8_bits;
 
 /// An optional input on the CPU, where the integer kernels run.
 inline OptionalTensor on_cpu(const Call& c, std::size_t input) {

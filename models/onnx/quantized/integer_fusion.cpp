@@ -40,7 +40,7 @@ std::optional<affine::Grid> constant_grid(const Rewriter& graph, const Node* con
 /// The DQ node that makes a value from one constant grid, or null.
 const Node* dequantizer_of(const Rewriter& graph, Id id) {
   const Node* node = graph.producer_of(id, "DequantizeLinear");
-  return constant_grid(graph, node) ? node : nullptr;
+  return constant_grid(graph, node) && node->input(0) != kAbsent ? node : nullptr;
 }
 
 /// Gives a fused node the scale and the zero point of a Q or DQ node.
@@ -69,17 +69,17 @@ const Node* weight_dequantizer(const Rewriter& graph, Id id, int64_t axis) {
 Id integer_bias(const Rewriter& graph, const Node& layer, Id bias) {
   const Node* node = graph.producer_of(bias, "DequantizeLinear");
   if (node == nullptr || !has_plain_types(*node)) return kAbsent;
-  const auto constant = [&](Id id) { return constant_at(graph.program, id); };
+  const auto constant = [&](Id id) { return bounded_constant(graph.program, id); };
   const Tensor levels = constant(node->input(0));
   const Tensor scale = constant(node->input(1));
   const Tensor zero_point = constant(node->input(2));
+  const Tensor weight_scale = constant(layer.inputs[kWeightScale]);
   if (!levels.defined() || levels.dtype() != DType::Int32 || levels.dim() != 1 ||
-      !scale.defined() || scale.dtype() != DType::Float32 ||
+      !scale.defined() || scale.dtype() != DType::Float32 || !weight_scale.defined() ||
       (node->input(2) != kAbsent && (!zero_point.defined() || any(zero_point).item<bool>()))) {
     return kAbsent;
   }
-  const Tensor of_sums = constant(layer.inputs[kInputScale]).flatten() *
-                         constant(layer.inputs[kWeightScale]).flatten();
+  const Tensor of_sums = constant(layer.inputs[kInputScale]).flatten() * weight_scale.flatten();
   // The quantizer may have multiplied the two scales in float64.
   const bool matches = (scale.numel() == of_sums.numel() || of_sums.numel() == 1) &&
                        allclose(scale.flatten(), of_sums, {.rtol = 1e-6, .atol = 0});

@@ -51,6 +51,7 @@ class IntegerLayer {
     }
     if (!in_[kInput].defined() || !in_[kWeight].defined())
       fail(ErrorKind::Format, "one of its two factors is missing");
+    if (has(kResultScale) && !is_scaled()) fail(ErrorKind::Format, "its weight's scale is missing");
     if (c.flag("transA")) in_[kInput] = in_[kInput].mT();
     if (c.flag("transB")) in_[kWeight] = in_[kWeight].mT();
     if (c.real("alpha", 1) != 1)

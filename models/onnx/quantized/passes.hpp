@@ -5,10 +5,14 @@
 
 namespace wick::onnx {
 
-/// Whether the graph rounds its activations to integers, through which no gradient passes.
+/// Whether the graph has activations in integers, through which no gradient passes.
 bool quantizes_activations(Program& program);
 /// Whether an input of a node is a quantized weight, a scale or a zero point.
 bool describes_quantization(const Node& node, std::size_t input);
+
+/// Like `constant_at`, but undefined if the shape is far larger than the memory behind it, as after
+/// a folded Expand. Work on such a constant at load time would not be bounded by the file's size.
+Tensor bounded_constant(const Program& program, Id id);
 
 /// Runs QuantizeLinear on the float weights that quantization-aware training leaves in a file.
 void quantize_constants(Program& program);

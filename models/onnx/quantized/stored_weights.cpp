@@ -16,8 +16,10 @@ class AheadOfTime {
   explicit AheadOfTime(Program& program) : frame(program) {
     // Each result is a few times its source, so this bounds them all by the file's size.
     constexpr int64_t kMostCopies = 4;
-    for (const Slot& slot : program.slots)
-      budget_ += slot.tensor.defined() ? kMostCopies * slot.tensor.nbytes() : 0;
+    for (Id id = 0; id < std::ssize(program.slots); ++id) {
+      if (const Tensor x = bounded_constant(program, id); x.defined())
+        budget_ += kMostCopies * x.nbytes();
+    }
   }
 
   /// Returns false if an input from `first` to before `end` is not a constant, or if the work
@@ -26,7 +28,7 @@ class AheadOfTime {
                const std::function<void()>& work) {
     int64_t bytes = 0;
     for (std::size_t i = first; i < end; ++i) {
-      const Tensor x = constant_at(frame.program, node.input(i));
+      const Tensor x = bounded_constant(frame.program, node.input(i));
       if (!x.defined() && node.input(i) != kAbsent) return false;
       bytes += x.defined() ? x.nbytes() : 0;
     }
@@ -148,7 +150,11 @@ bool quantizes_activations(Program& program) {
   for_each_graph(program.graph, [&](const Graph& graph) {
     for (const Node& node : graph.nodes) {
       const bool quantizes = node.type == "QuantizeLinear" || node.type == "DynamicQuantizeLinear";
-      found = found || node.type == "com.microsoft.DynamicQuantizeLSTM" ||
+      // A model may also be given its levels, and have no node that rounds.
+      const bool multiplies_levels = node.type == "com.microsoft.DynamicQuantizeLSTM" ||
+                                     node.type == "com.microsoft.QAttention" ||
+                                     as_integer_layer(node).has_value();
+      found = found || multiplies_levels ||
               (quantizes && !constant_at(program, node.input(0)).defined());
     }
   });
@@ -158,10 +164,25 @@ bool quantizes_activations(Program& program) {
 bool describes_quantization(const Node& node, std::size_t input) {
   if (node.type == "com.microsoft.MatMulNBits") return input >= 1 && input <= 4;
   if (node.type == "com.microsoft.MatMulBnb4") return input >= 1;
-  constexpr std::array<std::string_view, 5> kOthers{
-      "DequantizeLinear", "DynamicQuantizeLinear", "QuantizeLinear",
-      "com.microsoft.GatherBlockQuantized", "com.microsoft.QAttention"};
-  return std::ranges::count(kOthers, node.type) > 0 || as_integer_layer(node).has_value();
+  constexpr std::array<std::string_view, 4> kOthers{"DequantizeLinear", "DynamicQuantizeLinear",
+                                                    "QuantizeLinear",
+                                                    "com.microsoft.GatherBlockQuantized"};
+  return std::ranges::count(kOthers, node.type) > 0;
+}
+
+Tensor bounded_constant(const Program& program, Id id) {
+  // PyTorch writes a bias's zero points as a ConstantOfShape, which must still count.
+  constexpr double kFewElements = 1 << 16;
+  Tensor x = constant_at(program, id);
+  if (!x.defined()) return {};
+  double elements = 1;
+  bool is_in_memory = x.numel() > 0;
+  for (int64_t dim = 0; dim < x.dim(); ++dim) {
+    elements *= static_cast<double>(std::max<int64_t>(x.size(dim), 1));
+    is_in_memory = is_in_memory && (x.size(dim) == 1 || x.stride(dim) != 0);
+  }
+  if (!is_in_memory && elements > kFewElements) return {};
+  return x;
 }
 
 void quantize_constants(Program& program) { fold_conversions(program, "QuantizeLinear"); }
