@@ -170,12 +170,18 @@ void run_onnx(const RunSettings& settings) try {
 void convert_onnx(const ConvertSettings& settings, const std::string& weights) try {
   if (settings.dtype || settings.quantize)
     throw BadUsage("an ONNX model keeps its file's dtypes, so it takes no --dtype or --quantize");
+  const LoadOptions& names = settings.options;
+  if (weights.empty() &&
+      (!names.select.empty() || !names.strip_prefix.empty() || !names.rename.empty())) {
+    throw BadUsage(
+        "for ONNX, --select, --strip-prefix and --rename apply to the file of --weights");
+  }
   set_activity("loading " + settings.in);
   const std::vector<std::string> inputs = files_read_by(settings.in, {weights});
   check_output(settings.out, "the output", inputs);
   refuse_to_overwrite(settings.out + ".data", "the output's data file", inputs);
   onnx::Model model = onnx::Model::load(settings.in, {.optimize = false});
-  if (!weights.empty()) model.load_state_dict(load(weights, settings.options));
+  if (!weights.empty()) model.load_state_dict(load(weights, names));
   set_activity("writing " + settings.out);
   model.save(settings.out);
   std::cout << text("wrote {} to {}\n", counted(model.state_dict().size(), "weight"),

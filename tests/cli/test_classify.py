@@ -61,7 +61,7 @@ class Classify(unittest.TestCase):
         (self.folder / "preprocessor_config.json").write_text('{"size": 1}')
         (self.folder / "model.safetensors").write_bytes(weights())
         (self.folder / "a.png").write_bytes(png())
-        (self.folder / "cut.png").write_bytes(png()[:-5])
+        (self.folder / "cut.png").write_bytes(png()[:-20])
 
     def classify(self, *arguments):
         return subprocess.run(

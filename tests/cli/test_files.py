@@ -163,7 +163,7 @@ class Files(unittest.TestCase):
 
     def test_a_refused_conversion_writes_nothing(self):
         for words, status, message in (
-            (["out.onnx"], 2, "ends in none of them"),
+            (["out.onnx"], 1, "model cannot be read as ONNX"),
             (["out.pt"], 2, "ends in none of them"),
             (["out.npz", "--rename", "a"], 2, "OLD=NEW"),
             (["out.npz", "--dtype", "int8"], 2, "not a floating dtype"),

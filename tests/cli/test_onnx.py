@@ -104,6 +104,7 @@ class Onnx(ProgramTest):
             (("add.onnx", "--weights", "tuned"), 1, "would replace the input"),
             (("none.onnx", "--weights", "x"), 1, '"w"'),
             (("none.onnx", "--dtype", "float16"), 2, "keeps its file's dtypes"),
+            (("none.onnx", "--rename", "w=v"), 2, "apply to the file of --weights"),
             (("none.npz", "--weights", "tuned"), 2, "--weights is for"),
         ):
             self.assert_refused(self.wick("convert", "add.onnx", *words), status, reason)
