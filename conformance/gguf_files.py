@@ -41,7 +41,7 @@ def bits(values: np.ndarray) -> bytes:
 
 
 def check_values(what: str, path: Path, tensors: dict[str, np.ndarray]) -> None:
-    ours, metadata = load(path)
+    ours, metadata, _ = load(path)
     same("files", what, (metadata["numbers"], metadata["text"]), ("[1, -2]", "naïve"))
     same("files", what, list(ours), list(tensors))
     for name, data in tensors.items():

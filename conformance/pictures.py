@@ -18,7 +18,8 @@ import timm
 import torch
 import torchvision.transforms.functional as tv
 import transformers
-from pictures_files import as_tensor, files, saved, scene, turned
+from abi import WickError
+from pictures_files import as_tensor, cut_files, files, saved, scene, turned
 from PIL import Image, ImageOps
 from safetensors.torch import load_file, save_file
 
@@ -58,6 +59,19 @@ def check_files() -> None:
     for code in MODES.values():
         image = as_tensor(scene(33, 20).convert(code))
         compare("files", f"encoded {code}", as_tensor(opened(wick.encode_png(image))), image, 0)
+
+
+def check_cut_files() -> None:
+    """Wick decodes a truncated file only if Pillow does."""
+    for name, file in cut_files():
+        try:
+            ours = wick.decode(file, mode="rgb")
+        except WickError:
+            continue
+        try:
+            compare("files", name, ours, as_tensor(opened(file).convert("RGB")), 0)
+        except OSError as error:
+            failures.append(f"{name}: Pillow refuses it: {error}")
 
 
 def check_resizing() -> None:
@@ -253,6 +267,7 @@ def main() -> None:
     torch.manual_seed(0)
     transformers.logging.disable_progress_bar()
     check_files()
+    check_cut_files()
     check_resizing()
     check_transforms()
     with tempfile.TemporaryDirectory() as root:

@@ -80,6 +80,18 @@ def irregular_files() -> Iterator[tuple[str, bytes]]:
         yield f"{kind} with a trailer", saved(picture, kind) + trailer
 
 
+def cut_files() -> Iterator[tuple[str, bytes]]:
+    """Every start of some files, as an interrupted download leaves them."""
+    picture = scene(20, 18)
+    for name, file in {
+        "baseline JPEG": saved(picture, "JPEG"),
+        "JPEG with restarts": saved(picture, "JPEG", restart_marker_blocks=1),
+        "progressive JPEG": saved(picture, "JPEG", progressive=True),
+        "PNG": saved(picture, "PNG"),
+    }.items():
+        yield from ((f"{size} bytes of a {name}", file[:size]) for size in range(len(file)))
+
+
 def files() -> Iterator[tuple[str, bytes]]:
     yield from irregular_files()
     for width, height in ((1, 1), (7, 3), (67, 45)):

@@ -66,7 +66,7 @@ class JpegReader : detail::Pinned {
         jpeg_read_scanlines(&jpeg_, &row, 1);
       }
     });
-    // Nothing after the last row is read, so the end mark may be late or missing.
+    // libjpeg reads a few bytes past the last row, but they need not be the end mark.
     return {pixels.size(2) == 4 ? cmyk_to_rgb(pixels) : pixels, exif_orientation(exif_)};
   }
 
