@@ -48,7 +48,7 @@ struct ValueInfo {
 
 struct LoadOptions {
   Device device = {};
-  /// Applies constant folding and operator fusion. If false, each node runs as the file defines it.
+  /// Applies constant folding and operator fusion.
   bool optimize = true;
   /// The contents of the model's external data files, keyed by the names that `external_files`
   /// returns. `load` looks beside the model for any file that is not given here.

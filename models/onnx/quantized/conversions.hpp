@@ -20,7 +20,9 @@ using affine::has_8_bits;
 
 /// An optional input on the CPU, where the integer kernels run.
 inline OptionalTensor on_cpu(const Call& c, std::size_t input) {
-  return c.has(input) ? c.given(input).to(Device::cpu()) : Tensor();
+  if (!c.has(input)) return {};
+  const Tensor& x = c.given(input);
+  return x.device().is_cpu() ? x : x.to(Device::cpu());
 }
 
 /// The grid of levels of that dtype, if the integer kernels can take it.

@@ -65,6 +65,13 @@ const Node* weight_dequantizer(const Rewriter& graph, Id id, int64_t axis) {
   return scale.numel() == 1 || apart % levels.dim() == 0 ? node : nullptr;
 }
 
+/// Whether a DQ node's zero points are all 0, so that no run needs to read them.
+bool is_symmetric(const Rewriter& graph, const Node& dq) {
+  const Tensor zero_points = bounded_constant(graph.program, dq.input(2));
+  return zero_points.defined() && zero_points.dtype() == DType::Int8 &&
+         zero_points.numel() == graph.stored(dq.input(1)).numel() && !any(zero_points).item<bool>();
+}
+
 /// The int32 levels of a bias, if they are on the grid of the layer's sums.
 Id integer_bias(const Rewriter& graph, const Node& layer, Id bias) {
   const Node* node = graph.producer_of(bias, "DequantizeLinear");
@@ -101,6 +108,7 @@ std::optional<Node> with_integer_factors(const Rewriter& graph, const Node& node
   layer.inputs[kWeight] = weight->input(0);
   take_grid(layer, kInputScale, *input);
   take_grid(layer, kWeightScale, *weight);
+  if (is_symmetric(graph, *weight)) layer.inputs[kWeightZeroPoint] = kAbsent;
   const Id bias = integer_bias(graph, layer, node.input(kBias));
   layer.inputs[kBias] = bias != kAbsent ? bias : node.input(kBias);
   return layer;
@@ -185,7 +193,8 @@ const Node* layer_behind(const Rewriter& graph, const Node& dq) {
 }
 
 /// Q(DQ(x)) or Q(DQ(x) + DQ(y)). If a layer makes one of the terms, the sum joins its epilogue.
-std::optional<Node> as_requantization(const Rewriter& graph, const Node& q, Rounded rounded) {
+std::optional<Node> as_requantization(const Rewriter& graph, const Node& q, affine::Grid result,
+                                      Rounded rounded) {
   const Node* sum = graph.single_use_producer(rounded.value, "Add");
   const Node* first = dequantizer_of(graph, sum != nullptr ? sum->input(0) : rounded.value);
   const Node* second = sum != nullptr ? dequantizer_of(graph, sum->input(1)) : nullptr;
@@ -193,6 +202,12 @@ std::optional<Node> as_requantization(const Rewriter& graph, const Node& q, Roun
   if (second != nullptr && layer_behind(graph, *first) == nullptr &&
       layer_behind(graph, *second) != nullptr) {
     std::swap(first, second);
+  }
+  // The kernel folds the zero points into one float32, which loses a level at far larger ratios.
+  constexpr float kLargestRatio = 1024;
+  for (const Node* term : {first, second}) {
+    const auto grid = constant_grid(graph, term);
+    if (grid && grid->scale > kLargestRatio * result.scale) return {};
   }
   const Node* layer = layer_behind(graph, *first);
   Node fused = layer != nullptr ? *layer
@@ -230,7 +245,7 @@ std::optional<Node> fuse_quantizer(const Rewriter& graph, const Node& q) {
   if (!grid) return {};
   const Rounded rounded = behind_clamp(graph, q.input(0), *grid);
   if (auto fused = with_quantized_result(graph, q, rounded)) return fused;
-  if (auto fused = as_requantization(graph, q, rounded)) return fused;
+  if (auto fused = as_requantization(graph, q, *grid, rounded)) return fused;
   return moving_levels(graph, q);
 }
 

@@ -90,12 +90,15 @@ class IntegerLayer {
     const auto is_float32 = [&](std::size_t role) {
       return !has(role) || in_[role].dtype() == DType::Float32;
     };
+    const auto suits = [&](std::size_t role) {
+      if (!convolves_ || !has(role)) return varies_by_channel(in_[role]);
+      return in_[role].numel() == 1 || in_[role].numel() == channels();
+    };
     return has_8_bits(weight.dtype()) && weight.numel() > 0 && weight.dim() >= 2 &&
            in_[kInput].dim() >= 2 && (!windows_ || windows_->axes() <= 2) &&
            (!has(kWeightZeroPoint) || in_[kWeightZeroPoint].dtype() == weight.dtype()) &&
            is_float32(kWeightScale) && is_float32(kFactor) && varies_by_channel(in_[kFactor]) &&
-           varies_by_channel(by_channel(kWeightScale)) &&
-           varies_by_channel(by_channel(kWeightZeroPoint)) && varies_by_channel(by_channel(kBias));
+           suits(kWeightScale) && suits(kWeightZeroPoint) && suits(kBias);
   }
 
   /// Undefined where the integer kernels cannot do the work.

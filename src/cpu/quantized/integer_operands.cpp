@@ -23,15 +23,20 @@ int64_t matrix_offset(const View& view, int64_t matrix) {
   return offset;
 }
 
-/// A patch's runs are often of 20 bytes or so, which take less time to move than a call does.
+/// Copies from one to two pieces' worth of bytes, as two pieces that may overlap.
+template <int64_t Piece>
+void copy_both_ends(Byte* to, const Byte* from, int64_t count) {
+  std::memcpy(to, from, Piece);
+  std::memcpy(to + count - Piece, from + count - Piece, Piece);
+}
+
+/// In a first layer, a patch's runs have 9 or 21 bytes, which take less time to move than a call.
 void copy_run(Byte* to, const Byte* from, int64_t count) {
-  constexpr int64_t kPiece = 16;
-  if (count < kPiece || count > 2 * kPiece) {
+  if (count < 8 || count > 32) {
     std::memcpy(to, from, count);
-    return;
+  } else {
+    count < 16 ? copy_both_ends<8>(to, from, count) : copy_both_ends<16>(to, from, count);
   }
-  std::memcpy(to, from, kPiece);
-  std::memcpy(to + count - kPiece, from + count - kPiece, kPiece);
 }
 
 /// B's levels are signed, so a uint8 B has its sign bits flipped.
@@ -115,7 +120,7 @@ void IntegerOperands::list_sources(const Byte** to, int64_t first, int64_t count
   const kernel::Window across = (*product.windows)[1];
   const Images<const Byte> x(a);
   const int64_t taps = depth;
-  const int64_t step = across.stride * x.channels;
+  const int64_t step = std::min(across.stride, x.width) * x.channels;
   const int64_t last_left = x.width - 1 - (across.size - 1) * across.dilation;
   const int64_t last_top = x.height - 1 - (down.size - 1) * down.dilation;
   for_each_patch(first, count, [&](int64_t i, int64_t image, int64_t top, int64_t left) {

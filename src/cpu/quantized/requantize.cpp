@@ -38,7 +38,8 @@ Rescaling rescaling_of(const kernel::Requantize& requantize, DType y, DType x, c
           addend_factor,
           centre - (x_factor * zero_point(requantize.x, x) +
                     addend_factor * zero_point(requantize.addend, addend.dtype)),
-          {centre + steps.lowest, centre + steps.highest}, odd_part};
+          {centre + steps.lowest, centre + steps.highest},
+          odd_part};
 }
 
 void run(const kernel::Requantize& requantize, const Operands& operands) {
