@@ -61,41 +61,32 @@ inline void multiply_integers(const IntegerTile& tile) {
                                    : multiply_columns<kIntegerVectors / 2>(tile);
 }
 
-/// One vector of a pixel's sums, with `Taps` more taps from `first` on.
+/// Computes one vector of channels for all of a tile's pixels. With `Taps` of 0, it takes any
+/// number of taps. Otherwise their weights stay in registers.
 template <int Taps>
-WICK_LANES Words with_taps(const DepthwiseTile& tile,
-                           const std::array<const std::uint8_t*, Taps>& sources, int64_t first,
-                           const std::int32_t* sums, int64_t at) {
-  std::array<Ints, 2> parts{first == 0 ? Ints{} : load<Ints>(sums + at)};
-  _Pragma("GCC unroll 9") for (int tap = 0; tap < Taps; ++tap) {
-    add_product(parts[tap % 2], load_bytes(sources[tap] + at) ^ tile.flip,
-                load<Words>(tile.weights + (first + tap) * tile.channels + at));
+WICK_LANES void convolve_channels(const DepthwiseTile& tile, int64_t at) {
+  std::array<Words, Taps> weights;
+  _Pragma("GCC unroll 9") for (int tap = 0; tap < Taps; ++tap) weights[tap] =
+      load<Words>(tile.weights + tap * tile.channels + at);
+  const std::uint8_t* const* sources = tile.sources;
+  for (int64_t pixel = 0; pixel < tile.pixels; ++pixel, sources += tile.taps) {
+    Ints sum{};
+    _Pragma("GCC unroll 9") for (int tap = 0; tap < Taps; ++tap)
+        add_product(sum, load_bytes(sources[tap] + at) ^ tile.flip, weights[tap]);
+    for (int64_t tap = 0; Taps == 0 && tap < tile.taps; ++tap) {
+      add_product(sum, load_bytes(sources[tap] + at) ^ tile.flip,
+                  load<Words>(tile.weights + tap * tile.channels + at));
+    }
+    store(tile.sums + pixel * tile.channels + at, sum);
   }
-  return as<Words>(parts[0]) + as<Words>(parts[1]);
-}
-
-/// Adds `Taps` taps from `first` on to a pixel's sums. Their pointers stay in registers, and the
-/// sums of different channels overlap in the pipeline.
-template <int Taps>
-WICK_LANES void add_taps(const DepthwiseTile& tile, int64_t pixel, int64_t first) {
-  std::array<const std::uint8_t*, Taps> sources;
-  std::memcpy(&sources, tile.sources + pixel * tile.taps + first, sizeof sources);
-  std::int32_t* sums = tile.sums + pixel * tile.channels;
-  // The last vector may overlap the one before it, so it is read before that one is written.
-  const int64_t last = tile.channels - kLanes;
-  const Words last_sums = with_taps<Taps>(tile, sources, first, sums, last);
-  for (int64_t at = 0; at < last; at += kLanes)
-    store(sums + at, with_taps<Taps>(tile, sources, first, sums, at));
-  store(sums + last, last_sums);
 }
 
 inline void convolve_depthwise(const DepthwiseTile& given) {
   const DepthwiseTile tile = given;
-  for (int64_t pixel = 0; pixel < tile.pixels; ++pixel) {
-    int64_t tap = 0;
-    for (; tap + 9 <= tile.taps; tap += 9) add_taps<9>(tile, pixel, tap);
-    for (; tap + 3 <= tile.taps; tap += 3) add_taps<3>(tile, pixel, tap);
-    for (; tap < tile.taps; ++tap) add_taps<1>(tile, pixel, tap);
+  for (int64_t first = 0; first < tile.channels; first += kLanes) {
+    // The last vector overlaps the one before it, so that none is partial.
+    const int64_t at = first + kLanes <= tile.channels ? first : tile.channels - kLanes;
+    tile.taps == 9 ? convolve_channels<9>(tile, at) : convolve_channels<0>(tile, at);
   }
 }
 
@@ -136,37 +127,49 @@ WICK_LANES void store_some(void* to, Vector x, int64_t count) {
   if (count < kLanes) std::memcpy(to, staged.data(), 4 * count);
 }
 
-/// Finishes one vector of row m, of which `count` columns exist.
-template <class Result>
-WICK_LANES void finish_vector(const SumsBlock& block, int64_t m, int64_t n, int64_t count) {
-  Words sums = load_some<Words>(block.sums + m * block.sums_stride + n, count) +
-               load<Words>(block.offsets + n);
-  if (block.row_sums != nullptr)
-    sums -= load<Words>(block.zero_points + n) * static_cast<std::uint32_t>(block.row_sums[m]);
-  Result* to = reinterpret_cast<Result*>(block.results) + m * block.results_stride + n;
-  const Floats values =
-      to_floats(sums) * load<Floats>(block.factors + n) + load<Floats>(block.bias + n);
-  if constexpr (std::same_as<Result, std::int32_t>) {
-    store_some(to, sums, count);
-  } else if constexpr (std::same_as<Result, float>) {
-    store_some(to, values, count);
-  } else {
-    const auto zero_point = static_cast<std::uint32_t>(block.results_zero_point);
-    const Floats lowest =
-        splat(-static_cast<float>(block.results_zero_point + sign_flip(block.dtype)));
-    store_some_bytes(to, rounded_level(values, lowest, lowest + 255) + zero_point, count);
+/// Finishes `Vectors` vectors of columns from n on, with their constants in registers. Of each
+/// vector, `count` columns exist.
+template <class Result, int Vectors>
+WICK_LANES void finish_columns(const SumsBlock& block, int64_t n, int64_t count) {
+  std::array<Words, Vectors> offsets;
+  std::array<Floats, Vectors> factors;
+  std::array<Floats, Vectors> bias;
+  WICK_EACH(v, Vectors) {
+    offsets[v] = load<Words>(block.offsets + n + v * kLanes);
+    factors[v] = load<Floats>(block.factors + n + v * kLanes);
+    bias[v] = load<Floats>(block.bias + n + v * kLanes);
+  }
+  const auto zero_point = static_cast<std::uint32_t>(block.results_zero_point);
+  const Floats lowest =
+      splat(-static_cast<float>(block.results_zero_point + sign_flip(block.dtype)));
+  for (int64_t m = 0; m < block.rows; ++m) {
+    WICK_EACH(v, Vectors) {
+      const int64_t at = n + v * kLanes;
+      Words sums = load_some<Words>(block.sums + m * block.sums_stride + at, count) + offsets[v];
+      if (block.row_sums != nullptr)
+        sums -= load<Words>(block.zero_points + at) * static_cast<std::uint32_t>(block.row_sums[m]);
+      Result* to = reinterpret_cast<Result*>(block.results) + m * block.results_stride + at;
+      if constexpr (std::same_as<Result, std::int32_t>) {
+        store_some(to, sums, count);
+      } else if constexpr (std::same_as<Result, float>) {
+        // Two roundings, as in the nodes that this stands for.
+        store_some(to, to_floats(sums) * factors[v] + bias[v], count);
+      } else {
+        const Floats steps = multiply_add(to_floats(sums), factors[v], bias[v]);
+        store_some_bytes(to, rounded_level(steps, lowest, lowest + 255) + zero_point, count);
+      }
+    }
   }
 }
 
 template <class Result>
 void finish_as(const SumsBlock& given) {
   const SumsBlock block = given;
-  const int64_t whole = block.columns / kLanes * kLanes;
-  for (int64_t m = 0; m < block.rows; ++m) {
-    for (int64_t n = 0; n < whole; n += kLanes) finish_vector<Result>(block, m, n, kLanes);
-  }
-  for (int64_t m = 0; whole < block.columns && m < block.rows; ++m)
-    finish_vector<Result>(block, m, whole, block.columns - whole);
+  int64_t n = 0;
+  for (; n + kPanelColumns <= block.columns; n += kPanelColumns)
+    finish_columns<Result, kIntegerVectors>(block, n, kLanes);
+  for (; n + kLanes <= block.columns; n += kLanes) finish_columns<Result, 1>(block, n, kLanes);
+  if (n < block.columns) finish_columns<Result, 1>(block, n, block.columns - n);
 }
 
 inline void finish_sums(const SumsBlock& block) {
