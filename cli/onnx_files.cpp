@@ -95,8 +95,32 @@ void print_description(const onnx::Summary& summary) {
             << metadata_as_lines(summary.metadata);
 }
 
+/// Loading would pass over an array of strings, and an input's default would then stand in for it.
+void check_inputs_are_tensors(const onnx::Model& model, const std::string& path) {
+  const FileCatalog catalog = read_catalog(path);
+  Metadata others = catalog.skipped;
+  for (const TensorInfo& x : catalog.tensors) {
+    if (!x.dtype) others[x.name] = "an array of " + x.dtype_name;
+  }
+  const bool has_no_tensor = others.size() == catalog.skipped.size() + catalog.tensors.size();
+  for (const auto* inputs : {&model.inputs(), &model.inputs_with_defaults()}) {
+    for (const ValueInfo& input : *inputs) {
+      const bool takes_strings = !input.labels.empty();
+      auto found = others.find(input.name);
+      if (found == others.end() && takes_strings && has_no_tensor) found = others.begin();
+      if (found == others.end()) continue;
+      fail(ErrorKind::Value, R"("{}" in {} is {}, but the input "{}" takes {})", found->first, path,
+           found->second, input.name,
+           takes_strings
+               ? "its strings as int64 indices into its labels, which `wick inspect` lists"
+               : to_string(input));
+    }
+  }
+}
+
 StateDict inputs_for(const onnx::Model& model, const RunSettings& settings) {
   if (settings.in.empty()) return {};
+  check_inputs_are_tensors(model, settings.in);
   StateDict inputs = load(settings.in, {.device = settings.device});
   // A file of one tensor may have no name for it.
   if (model.inputs().size() == 1 && inputs.size() == 1 && inputs.contains("tensor"))
@@ -126,6 +150,11 @@ std::vector<std::string> files_read_by(const std::string& model,
   return paths;
 }
 
+void refuse_renaming(const LoadOptions& names) {
+  if (names.select.empty() && names.strip_prefix.empty() && names.rename.empty()) return;
+  throw BadUsage("for ONNX, --select, --strip-prefix and --rename apply to the file of --weights");
+}
+
 }  // namespace
 
 bool is_onnx(const std::string& path) {
@@ -146,7 +175,7 @@ void inspect_onnx(const std::string& path, bool json) try {
   fail(ErrorKind::Format, "{} needs what Wick lacks: {}", path,
        join(summary.unsupported, std::identity(), "; "));
 } catch (const Error& error) {
-  throw Error(error.kind(), printable(error.what()));
+  throw Error(error.kind(), printable_error(error.what()));
 }
 
 void run_onnx(const RunSettings& settings) try {
@@ -164,30 +193,41 @@ void run_onnx(const RunSettings& settings) try {
     std::cout << text("{}  {} {}\n", printable(name), to_string(y.dtype()), to_string(y.shape()));
   std::cout << text("wrote {} to {}\n", counted(outputs.size(), "tensor"), settings.out);
 } catch (const Error& error) {
-  throw Error(error.kind(), printable(error.what()));
+  throw Error(error.kind(), printable_error(error.what()));
 }
 
 void convert_onnx(const ConvertSettings& settings, const std::string& weights) try {
   if (settings.dtype || settings.quantize)
     throw BadUsage("an ONNX model keeps its file's dtypes, so it takes no --dtype or --quantize");
-  const LoadOptions& names = settings.options;
-  if (weights.empty() &&
-      (!names.select.empty() || !names.strip_prefix.empty() || !names.rename.empty())) {
-    throw BadUsage(
-        "for ONNX, --select, --strip-prefix and --rename apply to the file of --weights");
-  }
+  if (weights.empty()) refuse_renaming(settings.options);
   set_activity("loading " + settings.in);
   const std::vector<std::string> inputs = files_read_by(settings.in, {weights});
   check_output(settings.out, "the output", inputs);
   refuse_to_overwrite(settings.out + ".data", "the output's data file", inputs);
   onnx::Model model = onnx::Model::load(settings.in, {.optimize = false});
-  if (!weights.empty()) model.load_state_dict(load(weights, names));
+  if (!weights.empty()) model.load_state_dict(load(weights, settings.options));
   set_activity("writing " + settings.out);
   model.save(settings.out);
   std::cout << text("wrote {} to {}\n", counted(model.state_dict().size(), "weight"),
                     join(files_of_model(settings.out), std::identity(), " and "));
 } catch (const Error& error) {
-  throw Error(error.kind(), printable(error.what()));
+  throw Error(error.kind(), printable_error(error.what()));
+}
+
+void extract_onnx_weights(const ConvertSettings& settings) try {
+  refuse_renaming(settings.options);
+  set_activity("loading " + settings.in);
+  check_output(settings.out, "the output", files_of_model(settings.in));
+  StateDict weights = onnx::Model::load(settings.in, {.optimize = false}).state_dict();
+  if (weights.empty()) {
+    fail(ErrorKind::Value,
+         "{} has no parameters or buffers: a quantized or classical model's weights are constants",
+         settings.in);
+  }
+  weights.source = settings.in;
+  write_converted(std::move(weights), settings);
+} catch (const Error& error) {
+  throw Error(error.kind(), printable_error(error.what()));
 }
 
 }  // namespace wick::cli

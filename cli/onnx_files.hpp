@@ -24,5 +24,7 @@ void inspect_onnx(const std::string& path, bool json);
 void run_onnx(const RunSettings& settings);
 /// Writes a copy of a model, with the weights from a file of tensors, if one is named.
 void convert_onnx(const ConvertSettings& settings, const std::string& weights);
+/// Writes a model's parameters and buffers to a file of tensors.
+void extract_onnx_weights(const ConvertSettings& settings);
 
 }  // namespace wick::cli

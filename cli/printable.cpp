@@ -30,6 +30,17 @@ std::string printable(std::string_view plain) {
   return replace_controls(plain, [](unsigned char code) { return text("\\u{:04x}", code); });
 }
 
+std::string printable_error(std::string_view message) {
+  std::string shown;
+  while (true) {
+    const std::size_t end = message.find("\n  ");
+    shown += printable(message.substr(0, end));
+    if (end == std::string_view::npos) return shown;
+    shown += '\n';
+    message.remove_prefix(end + 1);
+  }
+}
+
 std::string without_controls(std::string_view plain) {
   return replace_controls(plain, [](unsigned char /*code*/) { return std::string(" "); });
 }

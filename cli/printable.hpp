@@ -10,6 +10,8 @@ namespace wick::cli {
 
 /// Escapes control characters as JSON does, because a terminal would interpret them.
 std::string printable(std::string_view plain);
+/// Like `printable`, but keeps the line breaks of an error that lists its faults on indented lines.
+std::string printable_error(std::string_view message);
 std::string in_quotes(std::string_view plain);
 /// Replaces each control character with a space, so that the text stays on one line.
 std::string without_controls(std::string_view plain);

@@ -66,7 +66,7 @@ bool strips_nothing(const ConvertSettings& settings) {
 /// the program's flags.
 [[noreturn]] void fail_printably(const Error& error) {
   constexpr std::string_view kOption = "`select`";
-  std::string message = printable(error.what());
+  std::string message = printable_error(error.what());
   if (message.ends_with(kOption))
     message.replace(message.size() - kOption.size(), kOption.size(), "--select");
   if (message.ends_with("bfloat16, which NumPy cannot hold: cast it first"))
@@ -120,16 +120,21 @@ void convert_model(const ConvertSettings& settings) try {
 }
 
 void convert(const ConvertSettings& settings) try {
-  if (settings.quantize) throw BadUsage("--quantize is for an output that ends in .gguf");
   set_activity("reading " + settings.in);
   check_output(settings.out, "the output", files_of_tensors(settings.in));
   // The file is not memory-mapped, because checksums are verified only for data that is copied.
   StateDict state = load(settings.in, settings.options);
-  if (settings.dtype) cast_floats(state, *settings.dtype);
   if (strips_nothing(settings)) {
     std::cerr << text("wick: no name starts with {}, so --strip-prefix changes nothing\n",
                       in_quotes(settings.options.strip_prefix));
   }
+  write_converted(std::move(state), settings);
+} catch (const Error& error) {
+  fail_printably(error);
+}
+
+void write_converted(StateDict state, const ConvertSettings& settings) {
+  if (settings.dtype) cast_floats(state, *settings.dtype);
   const bool holds_metadata = extension_of(settings.out) == ".safetensors";
   const std::size_t left_out = holds_metadata ? 0 : std::exchange(state.metadata, {}).size();
   set_activity("writing " + settings.out);
@@ -141,8 +146,6 @@ void convert(const ConvertSettings& settings) try {
                       counted(left_out, "key"));
   }
   std::cout << text("wrote {} to {}\n", counted(state.size(), "tensor"), settings.out);
-} catch (const Error& error) {
-  fail_printably(error);
 }
 
 }  // namespace wick::cli

@@ -21,6 +21,8 @@ struct ConvertSettings {
 
 void inspect(const std::string& path, bool json);
 void convert(const ConvertSettings& settings);
+/// Casts the tensors as the settings ask, writes them, and reports what is left out.
+void write_converted(StateDict state, const ConvertSettings& settings);
 /// Writes a whole model as a GGUF file.
 void convert_model(const ConvertSettings& settings);
 

@@ -158,13 +158,28 @@ class Subclass(torch.Tensor):
     pass
 
 
+def quantized() -> dict[str, torch.Tensor]:
+    x = torch.randn(3, 4)
+    scales, points = torch.rand(4) / 8 + 0.01, torch.arange(4)
+    tensors = {
+        str(dtype): torch.quantize_per_tensor(x, 0.03, 3, dtype)
+        for dtype in (torch.qint8, torch.quint8, torch.qint32)
+    }
+    return tensors | {
+        "view": tensors["torch.qint8"][1:].t(),
+        "columns": torch.quantize_per_channel(x, scales, points, 1, torch.qint8),
+        "rows": torch.quantize_per_channel(x.t(), scales, points / 2, 0, torch.quint8),
+    }
+
+
 def unloadable() -> dict[str, tuple[object, str]]:
     """Values, and a phrase of the message about each."""
     ones = torch.ones(2)
     return {
         "subclass": (ones.as_subclass(Subclass), "subclass"),
         "sparse": (ones.to_sparse(), "to_dense()"),
-        "quantized": (torch.quantize_per_tensor(ones, 0.1, 0, torch.qint8), "dequantize()"),
+        "nibbles": (torch.quantize_per_tensor(ones, 0.1, 0, torch.quint4x2), "dequantize()"),
+        "lazy": (torch.nn.LazyLinear(2), "lazy layer"),
         "meta": (ones.to("meta"), "meta device"),
         "bits": (torch.zeros(2, dtype=torch.uint8).view(torch.bits8), "bits8"),
         "packed": (torch.ao.nn.quantized.Linear(2, 2), "packed weights"),  # type: ignore[no-untyped-call]

@@ -257,12 +257,16 @@ def check_torchscript(folder: Path) -> None:
     expect_refusal(path, "packed weights")
 
 
-def check_refusals(folder: Path) -> None:
+def check_unusual_tensors(folder: Path) -> None:
+    tensors = file_samples.quantized()
+    for path in torch_files(folder, "quantized", tensors, PROTOCOLS[2:]):
+        expect_read(path, {name: x.dequantize() for name, x in tensors.items()}, {})
     for name, (value, phrase) in file_samples.unloadable().items():
         checkpoint = {"bad": value, "good": {"w": torch.ones(2)}}
         for path in torch_files(folder, name, checkpoint, PROTOCOLS[2:]):
-            expect_refusal(path, '"bad', phrase)
-            compare(path.name, load(path, select="good")[0], {"w": torch.ones(2)})
+            expect_read(path, {"good.w": torch.ones(2)})
+            skipped = load(path)[2]
+            check(any(phrase in what for what in skipped.values()), f"{path.name}: {skipped}")
 
 
 def check_numpy(folder: Path) -> None:
@@ -378,7 +382,7 @@ def main() -> int:
             check_float8,
             check_objects,
             check_torchscript,
-            check_refusals,
+            check_unusual_tensors,
             check_numpy,
             check_safetensors,
             check_shards,

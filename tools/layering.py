@@ -56,6 +56,7 @@ CORE_FOR_MODELS = {
     "base/sizes.hpp",
     "base/text.hpp",
     "base/thread_state.hpp",
+    "io/file_kinds.hpp",
     "io/filling.hpp",
     "io/float8.hpp",
     "io/gguf/file.hpp",

@@ -97,7 +97,12 @@ void add_convert(CLI::App& app) {
       return;
     }
     if (!weights.empty()) throw BadUsage("--weights is for an output that ends in .onnx");
-    (extension == ".gguf" ? convert_model : convert)(settings);
+    if (extension == ".gguf") {
+      convert_model(settings);
+      return;
+    }
+    if (settings.quantize) throw BadUsage("--quantize is for an output that ends in .gguf");
+    (is_onnx(settings.in) ? extract_onnx_weights : convert)(settings);
   });
 }
 

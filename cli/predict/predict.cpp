@@ -9,6 +9,7 @@
 #include "commands.hpp"
 #include "extension.hpp"
 #include "format.hpp"
+#include "onnx_files.hpp"
 #include "os/console.hpp"
 #include "overwrite_guard.hpp"
 #include "predict/predictions.hpp"
@@ -55,6 +56,13 @@ bool is_csv(const PredictSettings& settings, bool table) {
 void predict(PredictSettings settings) {
   const fs::path weights =
       fs::is_regular_file(settings.model) ? settings.model : settings.model / kModelFile;
+  if (fs::is_regular_file(weights) && is_onnx(weights.string())) {
+    fail(
+        ErrorKind::Value,
+        "{0} is an ONNX model, and `wick predict` is for those that `wick train` wrote. To run it: "
+        "wick run {0} --in FILE --out FILE",
+        weights.string());
+  }
   const fs::path folder = weights.has_parent_path() ? weights.parent_path() : ".";
   if (weights.filename() == kModelFile && TextFacts::are_in(folder)) {
     if (settings.invert) fail(ErrorKind::Value, "--invert is not for a model of texts");

@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "base/os/file.hpp"
+#include "io/lazy_tensor.hpp"
 
 namespace wick::models {
 namespace {
@@ -40,7 +41,9 @@ class DiskSource final : public FileSource {
   }
 
   StateDict tensors(const std::string& path, Device device) const override {
-    return load(path, {device});
+    StateDict state = load(path, {device});
+    files::refuse_skipped_weights(path, state.skipped);
+    return state;
   }
 
   StateDict weights(const std::string& path, const PretrainedOptions& options,

@@ -7,6 +7,7 @@
 
 #include "base/fail.hpp"
 #include "base/thread_state.hpp"
+#include "io/lazy_tensor.hpp"
 #include "models/hub/file_source.hpp"
 #include "models/hub/shard_index.hpp"
 
@@ -72,6 +73,7 @@ class FileSystemSource final : public FileSource {
     files_.read(path, {buffer.get(), size});
     try {
       StateDict state = load_bytes({buffer.get(), size}, {device});
+      files::refuse_skipped_weights(state.source, state.skipped);
       state.source = path;
       return state;
     } catch (const Error& error) {

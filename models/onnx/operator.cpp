@@ -94,7 +94,11 @@ const Operator* find_operator(std::string_view type) {
 void bind_operator(Node& node, std::set<std::string>& unsupported) {
   node.op = node.type.starts_with("Fused") ? nullptr : find_operator(node.type);
   if (node.op == nullptr) {
-    unsupported.insert(text("the operator {}", node.type));
+    unsupported.insert(
+        node.type.starts_with("com.microsoft.nchwc.")
+            ? "the operators of com.microsoft.nchwc, with which ONNX Runtime saved it for one kind "
+              "of CPU (use the original file, or save it at the level ORT_ENABLE_EXTENDED)"
+            : text("the operator {}", node.type));
     return;
   }
   if (node.inputs.size() > node.op->max_inputs)

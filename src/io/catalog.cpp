@@ -4,6 +4,8 @@
 #include <array>
 
 #include "base/fail.hpp"
+#include "base/for_models.hpp"
+#include "io/file_kinds.hpp"
 #include "io/formats.hpp"
 #include "io/gguf/file.hpp"
 #include "io/npy_header.hpp"
@@ -27,6 +29,18 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kOtherFor
     {"././@PaxHeader",
      "a tar archive, such as PyTorch wrote before 2017: load it in PyTorch and save it again"},
 }};
+
+std::optional<std::string_view> other_format(std::string_view start) {
+  for (const auto& [magic, what] : kOtherFormats) {
+    if (start.starts_with(magic)) return what;
+  }
+  // A FlatBuffer's identifier follows a small 32-bit offset.
+  if (start.size() > 2 && start.substr(2).starts_with("\0\0ORTM"sv)) {
+    return "in ONNX Runtime's own .ort format, which Wick does not read: use the .onnx file that "
+           "it was made from";
+  }
+  return std::nullopt;
+}
 
 std::string start_of(const Source& source) {
   return source.read(0, std::min<int64_t>(source.size(), 256));
@@ -53,7 +67,18 @@ bool is_pickle(std::string_view start) {
 Catalog read_zip(const SharedSource& source) {
   const ZipEntries entries = read_zip_entries(source);
   std::optional<Catalog> checkpoint = read_pytorch_zip(*source, entries);
-  return checkpoint ? std::move(*checkpoint) : read_npz(*source, entries);
+  if (checkpoint) return std::move(*checkpoint);
+  const auto marks_export = [](const SharedExtent& entry) {
+    return entry->name.ends_with("/archive_format") ||
+           entry->name.ends_with("serialized_exported_program.json");
+  };
+  if (std::ranges::any_of(entries, marks_export)) {
+    fail(ErrorKind::Format,
+         "{} is a .pt2 archive from torch.export.save, which Wick does not read. In Python, open "
+         "it with torch.export.load, and pass it to torch.onnx.export or save its state_dict",
+         source->name());
+  }
+  return read_npz(*source, entries);
 }
 
 }  // namespace
@@ -64,10 +89,17 @@ StoredType::StoredType(Float8 format) : dtype(DType::BFloat16), float8(format) {
 }
 
 void refuse_mistaken_file(const Source& source) {
-  const std::string start = start_of(source);
-  for (const auto& [magic, what] : kOtherFormats) {
-    if (start.starts_with(magic)) fail(ErrorKind::Format, "{} is {}", source.name(), what);
+  if (const std::optional<std::string_view> what = other_format(start_of(source)))
+    fail(ErrorKind::Format, "{} is {}", source.name(), *what);
+}
+
+WICK_FOR_MODELS std::optional<std::string_view> mistaken_for_onnx(std::string_view bytes) {
+  if (is_safetensors(bytes) || bytes.starts_with(zip::kLocalHeader) ||
+      bytes.starts_with(kNpyMagic) || bytes.starts_with(kGgufMagic) || is_pickle(bytes)) {
+    return "a PyTorch file, a pickle or another file of tensors, which has no graph that Wick "
+           "runs. Export the model to ONNX, with torch.onnx.export or, from scikit-learn, skl2onnx";
   }
+  return other_format(bytes);
 }
 
 Catalog read_single_file(const SharedSource& source) {
@@ -82,7 +114,9 @@ Catalog read_single_file(const SharedSource& source) {
   if (is_pickle(start)) return read_pytorch_stream(source);
   if (start.starts_with(kGgufMagic)) return read_gguf_catalog(source);
   refuse_mistaken_file(*source);
-  fail(ErrorKind::Format, "{} is not a safetensors, NumPy, PyTorch or GGUF file", source->name());
+  // A file that joblib has compressed starts with no mark of its own.
+  fail(ErrorKind::Format, "{} is not a safetensors, NumPy, PyTorch or GGUF file{}", source->name(),
+       extension_of(source->name()) == ".joblib" ? kScikitLearnHint : "");
 }
 
 Catalog read_catalog(const SharedSource& source) {

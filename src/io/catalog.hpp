@@ -18,10 +18,14 @@ namespace wick::files {
 
 using detail::Float8;
 
+struct AffineTensor;
 struct GgufTensor;
 
 /// The name given to the tensor in a file that holds only one, with no name of its own.
 constexpr std::string_view kUnnamed = "tensor";
+
+/// Starts the description of each item that is passed over although it stands for weights.
+constexpr std::string_view kUnreadable = "an unreadable ";
 
 /// How deep anything in a file may nest.
 constexpr int kMaxNesting = 64;
@@ -62,6 +66,19 @@ struct StoredTensor {
   bool negated = false;
   /// Set for a quantized tensor of a GGUF file, which loads as float32.
   std::shared_ptr<const GgufTensor> quantized = {};
+  /// Set for a quantized tensor of PyTorch's, which loads as float32 and has no extent of its own.
+  std::shared_ptr<const AffineTensor> affine = {};
+};
+
+/// Integer codes that stand for (code - zero point) * scale.
+struct AffineTensor {
+  StoredTensor codes;
+  double scale = 1;
+  int64_t zero_point = 0;
+  /// If there is an axis, each channel along it has its own scale and zero point instead.
+  std::optional<std::size_t> axis = {};
+  StoredTensor scales = {};
+  StoredTensor zero_points = {};
 };
 
 /// A part of a file that cannot be loaded, though the rest can.
@@ -80,7 +97,7 @@ struct Catalog {
   std::vector<UnsupportedObject> unsupported = {};
   /// The paths of the files that an index names, or of a split GGUF file's later parts.
   std::vector<std::string> shards = {};
-  /// What is no tensor and is passed over, by its name.
+  /// What is passed over, by its name.
   std::map<std::string, std::string> skipped = {};
 };
 

@@ -11,6 +11,9 @@ namespace wick::files {
 /// How PyTorch's older format starts in pickle protocols 0 and 1.
 constexpr std::string_view kPrintedStreamMagic = "L119547037146038801333356";
 
+constexpr std::string_view kScikitLearnHint =
+    ". To run a scikit-learn model, export it to ONNX with skl2onnx";
+
 Catalog read_safetensors(const SharedSource& source);
 Catalog read_npy(const SharedSource& source);
 Catalog read_npz(const Source& source, const ZipEntries& entries);

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,12 @@ struct LazyTensor {
   std::int64_t granule = 1;
 };
 
-/// Opens any file that `load` reads, and refuses what that refuses.
+/// Throws if weights are among what a load passed over. A model has optional parts, such as a head
+/// that may be tied, so it would not always notice that one is missing.
+void refuse_skipped_weights(const std::string& source,
+                            const std::map<std::string, std::string>& skipped);
+
+/// Opens a model's weights, in any file that `load` reads. It also refuses skipped weights.
 std::vector<LazyTensor> open_tensors(const std::string& path);
 
 }  // namespace wick::files

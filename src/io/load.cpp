@@ -64,6 +64,38 @@ Tensor read_storage(const StoredTensor& stored) {
   return stored.negated ? neg(storage) : storage;
 }
 
+/// Reads each storage once, so that the tensors that shared one in the file still do.
+class TensorReader {
+ public:
+  explicit TensorReader(Device device) : device_(device) {}
+
+  Tensor read(const StoredTensor& stored) {
+    if (stored.shape.numel() == 0) return allocate(stored.shape, *stored.type.dtype, device_);
+    if (stored.affine) return dequantized(*stored.affine);
+    Tensor& storage = storages_[{stored.extent.get(), stored.type.name, stored.type.big_endian,
+                                 stored.conjugated, stored.negated}];
+    if (!storage.defined()) storage = to(read_storage(stored), device_);
+    return alias(storage, {stored.shape, stored.strides, stored.offset});
+  }
+
+ private:
+  Tensor dequantized(const files::AffineTensor& x) {
+    const Tensor codes = to(contiguous(read(x.codes)), DType::Float32);
+    if (!x.axis) return (codes - static_cast<double>(x.zero_point)) * x.scale;
+    Shape channels = x.codes.shape;
+    for (std::size_t dim = 0; dim < channels.size(); ++dim) {
+      if (dim != x.axis) channels[dim] = 1;
+    }
+    const auto per_channel = [&](const StoredTensor& values) {
+      return reshape(to(read(values), DType::Float32), channels);
+    };
+    return (codes - per_channel(x.zero_points)) * per_channel(x.scales);
+  }
+
+  Device device_;
+  std::map<std::tuple<const files::Extent*, std::string_view, bool, bool, bool>, Tensor> storages_;
+};
+
 void check_loadable(const Catalog& catalog) {
   constexpr std::string_view kSelectHint =
       ". To load another part of this file, name it with `select`";
@@ -93,26 +125,18 @@ StateDict read_all(const files::SharedSource& source, const LoadOptions& options
   tensors.source = catalog.source;
   tensors.metadata = std::move(catalog.metadata);
   tensors.skipped = std::move(catalog.skipped);
-  std::map<std::tuple<const files::Extent*, std::string_view, bool, bool, bool>, Tensor> storages;
+  TensorReader reader(options.device);
   for (const StoredTensor& stored : catalog.tensors) {
     check_cancellation();
-    const DType dtype = *stored.type.dtype;
-    if (stored.shape.numel() == 0) {
-      tensors.set(stored.name, allocate(stored.shape, dtype, options.device));
-      continue;
-    }
-    Tensor& storage = storages[{stored.extent.get(), stored.type.name, stored.type.big_endian,
-                                stored.conjugated, stored.negated}];
-    if (!storage.defined()) storage = to(read_storage(stored), options.device);
-    tensors.set(stored.name, alias(storage, {stored.shape, stored.strides, stored.offset}));
+    tensors.set(stored.name, reader.read(stored));
   }
   return tensors;
 }
 
 /// Whether any rows can be read by themselves. A checksum covers only the whole.
 bool has_plain_rows(const StoredTensor& x) {
-  return !x.extent->deflated_bytes && !x.extent->crc && !x.type.big_endian && !x.conjugated &&
-         !x.negated && !x.quantized && x.strides == contiguous_strides(x.shape);
+  return !x.affine && !x.extent->deflated_bytes && !x.extent->crc && !x.type.big_endian &&
+         !x.conjugated && !x.negated && !x.quantized && x.strides == contiguous_strides(x.shape);
 }
 
 Tensor read_rows(const StoredTensor& stored, int64_t first, int64_t count) {
@@ -121,7 +145,8 @@ Tensor read_rows(const StoredTensor& stored, int64_t first, int64_t count) {
   if (!shape.empty()) shape[0] = count;
   if (shape.numel() == 0) return allocate(shape, dtype, Device::cpu());
   const int64_t offset = stored.offset + (shape.empty() ? 0 : first * stored.strides[0]);
-  if (!has_plain_rows(stored)) return alias(read_storage(stored), {shape, stored.strides, offset});
+  if (!has_plain_rows(stored))
+    return alias(TensorReader(Device::cpu()).read(stored), {shape, stored.strides, offset});
   return read_elements(stored.type, shape, [&](std::span<std::byte> bytes) {
     const files::Extent& extent = *stored.extent;
     extent.source->read(extent.offset + stored.header_bytes + offset * stored.type.element_bytes(),
@@ -131,10 +156,21 @@ Tensor read_rows(const StoredTensor& stored, int64_t first, int64_t count) {
 
 }  // namespace
 
+WICK_FOR_MODELS void files::refuse_skipped_weights(
+    const std::string& source, const std::map<std::string, std::string>& skipped) {
+  for (const auto& [name, what] : skipped) {
+    if (!what.starts_with(kUnreadable)) continue;
+    fail(ErrorKind::Format,
+         R"(a model needs all of its weights, but "{}" in {} was passed over: it is {})", name,
+         source, what);
+  }
+}
+
 WICK_FOR_MODELS std::vector<files::LazyTensor> files::open_tensors(const std::string& path) {
   const Op op("load");
   const Catalog catalog = read_catalog(std::make_shared<Source>(path, false));
   check_loadable(catalog);
+  refuse_skipped_weights(catalog.source, catalog.skipped);
   std::vector<LazyTensor> tensors;
   for (const StoredTensor& x : catalog.tensors) {
     const bool is_whole = !x.shape.empty() && x.shape.numel() > 0 && !has_plain_rows(x);

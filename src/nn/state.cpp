@@ -1,5 +1,6 @@
 // Saves, loads and blends a module's state dict.
 #include <wick/nn/module.hpp>
+#include <wick/text.hpp>
 
 #include <algorithm>
 #include <deque>
@@ -46,8 +47,10 @@ class Faults {
   }
 
   void check_names(const LoadStateDictResult& names) {
-    if (!names.missing_keys.empty())
+    if (!names.missing_keys.empty()) {
       add(ErrorKind::Value, text("{} lacks {}", state_.source, listed(names.missing_keys)));
+      explain_skipped(names.missing_keys);
+    }
     if (!names.unexpected_keys.empty()) {
       add(ErrorKind::Value, text("the model has no place for {} of {}",
                                  listed(names.unexpected_keys), state_.source));
@@ -64,6 +67,23 @@ class Faults {
   }
 
  private:
+  /// What was passed over has its name in the file, which may have had a prefix or been renamed.
+  void explain_skipped(const std::vector<std::string>& missing) {
+    std::vector<std::string> others;
+    for (const auto& [name, what] : state_.skipped) {
+      const auto is_it = [dotted = '.' + name](const std::string& key) {
+        return dotted.ends_with('.' + key);
+      };
+      if (std::ranges::any_of(missing, is_it)) {
+        add(ErrorKind::Value, text("{} was passed over: it is {}", quoted_name(name), what));
+      } else {
+        others.push_back(name);
+      }
+    }
+    if (!others.empty() && others.size() == state_.skipped.size())
+      add(ErrorKind::Value, text("loading it passed over {}", quoted_names(others)));
+  }
+
   void check_range(const std::string& name, const Tensor& given, DType dtype) {
     try {
       check_values_fit(given, dtype);

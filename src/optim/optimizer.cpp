@@ -35,8 +35,11 @@ std::vector<RateChange> changes_to(const Optimizer& optimizer, std::optional<std
 Optimizer::Optimizer(std::vector<Tensor> parameters, const ParamGroupOptions& defaults)
     : defaults_(defaults) {
   const Op op("Optimizer");
-  if (parameters.empty())
-    fail(ErrorKind::Value, "there are no parameters: does the model name its parts in members()?");
+  if (parameters.empty()) {
+    fail(ErrorKind::Value,
+         "there are no parameters. A quantized model has none, so train the float one. A model of "
+         "your own must name its parts: in members() in C++, or as exported fields in Go");
+  }
   add_param_group(std::move(parameters));
 }
 

@@ -6,6 +6,7 @@
 #include <typeinfo>
 
 #include "io/bytes.hpp"
+#include "io/file_kinds.hpp"
 #include "io/formats.hpp"
 #include "ops/op.hpp"
 #include "optim/state_reader.hpp"
@@ -100,6 +101,7 @@ CheckpointPart::CheckpointPart(std::string part_name, StateDict& values)
 void save_checkpoint(const std::filesystem::path& path, const std::vector<CheckpointPart>& parts) {
   using namespace checkpoints;
   const Op op("save_checkpoint");
+  files::refuse_model_name(path.string());
   StateDict whole;
   std::string names;
   for (const CheckpointPart& part : all_parts(parts)) {

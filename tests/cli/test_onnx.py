@@ -1,5 +1,7 @@
 import json
+import pickle
 import struct
+import zipfile
 
 from running import ProgramTest
 
@@ -109,6 +111,56 @@ class Onnx(ProgramTest):
         ):
             self.assert_refused(self.wick("convert", "add.onnx", *words), status, reason)
         self.assertFalse((self.folder / "none.onnx").exists())
+
+    def test_convert_extracts_the_weights(self):
+        result = self.wick("convert", "no-extension", "w.npy")
+        self.assertEqual(result.stdout, "wrote 1 tensor to w.npy\n", result.stderr)
+        self.assertTrue((self.folder / "w.npy").read_bytes().endswith(struct.pack("<2f", 10, 20)))
+
+    def test_a_mistaken_file_is_told_the_way_out(self):
+        blocked = message(1, message(2, "y", 4, "Conv", 7, "com.microsoft.nchwc"))
+        files = {
+            "net.ort": b"\x14\0\0\0ORTM\x0c\0\x10\0",
+            "model.pkl": pickle.dumps({"steps": []}),
+            "packed.joblib": b"\x78\x5e" * 8,
+            "blocked.onnx": message(
+                1, 8, 7, blocked + message(12, message(1, "y")), 8, message(2, 18)
+            ),
+        }
+        for name, content in files.items():
+            (self.folder / name).write_bytes(content)
+        with zipfile.ZipFile(self.folder / "net.pt2", "w") as archive:
+            archive.writestr("net/archive_format", "pt2")
+        out = ("--out", "none.npz")
+        for words, reason in (
+            (("inspect", "net.ort"), "own .ort format"),
+            (("run", "net.ort", *out), "own .ort format"),
+            (("inspect", "net.pt2"), "torch.export.load"),
+            (("run", "net.pt2", *out), "torch.onnx.export"),
+            (("convert", "x", "none.onnx"), "no graph that Wick runs"),
+            (("inspect", "model.pkl"), "skl2onnx"),
+            (("inspect", "packed.joblib"), "skl2onnx"),
+            (("run", "blocked.onnx", *out), "ORT_ENABLE_EXTENDED"),
+            (("predict", "add.onnx", "x"), "wick run add.onnx"),
+            (("convert", "add.onnx", "none.onnx", "--weights", "x"), 'model:\n  x lacks "w"\n'),
+        ):
+            self.assert_refused(self.wick(*words), 1, reason)
+
+    def test_strings_are_refused_with_the_way_to_pass_them(self):
+        graph = message(
+            *(1, message(1, "x", 1, "cat", 2, "y", 4, "Equal")),
+            *(5, message(2, 8, 6, "cat", 8, "cat")),
+            *(11, message(1, "x", 2, message(1, message(1, 8))), 12, message(1, "y")),
+        )
+        (self.folder / "cat.onnx").write_bytes(message(1, 8, 7, graph, 8, message(2, 19)))
+        header = b"{'descr': '|S3', 'fortran_order': False, 'shape': (1,)}\n"
+        array = b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + b"cat"
+        (self.folder / "x.npy").write_bytes(array)
+        with zipfile.ZipFile(self.folder / "x.npz", "w") as archive:
+            archive.writestr("x.npy", array)
+        for name in ("x.npy", "x.npz"):
+            result = self.wick("run", "cat.onnx", "--in", name, "--out", "none.npz")
+            self.assert_refused(result, 1, "int64 indices into its labels")
 
     def test_inspect_lists_the_labels_of_strings(self):
         pets = message(1, 2, 2, 8, 6, "cat", 6, "dog", 8, "pets")

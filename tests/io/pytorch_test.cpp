@@ -1,4 +1,5 @@
 #include "fixtures.hpp"
+#include "io/lazy_tensor.hpp"
 
 namespace wick::fixtures {
 namespace {
@@ -101,7 +102,7 @@ TEST_F(PyTorch, FollowsTheFlagsTheDTypeAndTheByteOrder) {
   EXPECT_EQ(bits_of(as("uint16", 3)), "\x80\x3f");
   EXPECT_THAT(as("float8_e4m3fn", 7), HasValues({1.875}));
   EXPECT_THAT(as("float8_e5m2", 7), HasValues({1.75}));
-  EXPECT_FAILS(as("bits8", 0), DType, "is bits8");
+  EXPECT_FAILS(as("bits8", 0), Format, "is bits8");
   // The bytes of 1.0 are 00 00 80 3f.
   EXPECT_THAT(one(zipped(view(1, {}, {}, storage("IntStorage")), {"model/byteorder", "big"})),
               HasValues({0x803f}));
@@ -183,19 +184,53 @@ TEST_F(PyTorch, AModuleGivesItsStateDict) {
   expect_damage_is_survived(streamed(net));
 }
 
-TEST_F(PyTorch, WeightsThatCannotBeReadAreNeverPassedOver) {
+TEST_F(PyTorch, WeightsThatCannotBeReadBlockOnlyWhatNeedsThem) {
   const string packed = str("_packed_params") + call("torch", "ScriptObject");
   for (const auto& [object, message] : std::vector<std::pair<string, string>>{
-           {call("torch._utils", "_rebuild_sparse_tensor"), "is a sparse tensor"},
+           {call("torch._utils", "_rebuild_sparse_tensor"), "sparse tensor"},
+           {call("torch.nn.parameter", "UninitializedParameter"), "lazy layer"},
+           {view(0, {2}, {1}, storage("QUInt4x2Storage", 40)), "quint4x2"},
            {instance("my", "Holder", str("x") + call("torch._utils", "_rebuild_qtensor")),
-            "is a quantized tensor"},
+            "quantized tensor"},
            {instance("my", "Net", members("") + packed), "packed weights"},
            {instance("my", "Net", members("", "", str("0") + call("my", "Odd"))),
-            R"("bad.0" in the data is a pickled my.Odd that only its own code)"}}) {
+            "pickled my.Odd, which only its own code"}}) {
     const string file = zipped(dict(str("bad") + object + str("good") + view(1, {}, {})));
-    EXPECT_FAILS(parse(file), Format, message);
-    EXPECT_THAT(names_of(parse(file, {.select = "good"})), ElementsAre("good"));
+    EXPECT_THAT(names_of(parse(file)), ElementsAre("good"));
+    EXPECT_THAT(parse(file).skipped,
+                testing::Contains(Pair(testing::StartsWith("bad"), testing::HasSubstr(message))));
+    EXPECT_FAILS(files::open_tensors(write("a", file).string()), Format, "was passed over");
   }
+  const string layer = dict(str("weight") + call("torch._utils", "_rebuild_sparse_tensor") +
+                            str("bias") + view(0, {1}, {1}));
+  EXPECT_FAILS(nn::Linear(1, 1).load_state_dict(
+                   parse(zipped(dict(str("model") + layer)), {.select = "model"})),
+               Value, R"("model.weight" was passed over: it is an unreadable sparse tensor)");
+}
+
+TEST_F(PyTorch, AQuantizedTensorGivesTheValuesThatItStandsFor) {
+  const auto file = [](const Shape& shape, const Shape& strides, const string& scheme) {
+    const string codes = replaced(storage("QInt8Storage", 4), str("0"), str("1"));
+    return zipped(call("torch._utils", "_rebuild_qtensor",
+                       codes + integer(0) + sizes(shape) + sizes(strides) + tuple(scheme)),
+                  {"model/data/1", "\xfe\x01\x04\x07"});
+  };
+  const string whole =
+      global("torch", "per_tensor_affine") + 'G' + string("\x3f\xe0\0\0\0\0\0\0", 8) + integer(1);
+  EXPECT_THAT(parse(file({2, 2}, {1, 2}, whole)).at("tensor"), HasValues({-1.5, 1.5, 0, 3}));
+  const auto channels = [&](int64_t count, int64_t axis) {
+    return file({2, 2}, {2, 1},
+                global("torch", "per_channel_affine") + view(2, {count}, {1}) +
+                    view(0, {count}, {1}) + integer(axis));
+  };
+  EXPECT_THAT(parse(channels(2, 0)).at("tensor"), HasValues({-4, 2, 9, 18}));
+  EXPECT_THAT(parse(channels(2, 1)).at("tensor"), HasValues({-4, 0, 8, 18}));
+  EXPECT_THAT(files::open_tensors(write("a", channels(2, 0)).string())[0].rows(1, 1),
+              HasValues({9, 18}));
+  EXPECT_FAILS(parse(channels(3, 0)), Format, "for each channel");
+  EXPECT_FAILS(parse(channels(2, 2)), Format, "for each channel");
+  EXPECT_FAILS(parse(file({1 << 30}, {0}, whole)), Format, "quantized tensor");
+  expect_damage_is_survived(channels(2, 0));
 }
 
 TEST_F(PyTorch, AnUnknownObjectGivesOnlyItsTensors) {

@@ -31,6 +31,20 @@ class OnnxSaving : public WithFolder {
   }
 };
 
+TEST_F(OnnxSaving, NoWriterReplacesAFileOfAnotherFormat) {
+  Model model = loaded(file_with(affine(floats("w", ones({2})), floats("b", ones({2}))), "", ""));
+  for (const char* name : {"victim.onnx", "VICTIM2.ONNX"}) {
+    const std::filesystem::path path = write(name, "kept");
+    EXPECT_FAILS(save(model.state_dict(), path), Value, "Model::save");
+    EXPECT_FAILS(save_checkpoint(path, {{"model", model}}), Value, "Model::save");
+    EXPECT_EQ(read(path), "kept");
+  }
+  for (const char* name : {"a.safetensors", "a.npz", "a.npy", "a.pt", "a.gguf"}) {
+    EXPECT_FAILS(model.save(write(name, "kept")), Value, "end it in .onnx");
+    EXPECT_EQ(read(folder / name), "kept");
+  }
+}
+
 TEST_F(OnnxSaving, OnlyTheWeightsChange) {
   const auto file_for = [](const Tensor& w) {
     const std::string listed = tensor_header("b", {2}) + bytes_field(4, bits_of(-w));

@@ -1,5 +1,6 @@
 #include "models/onnx/format/model_file.hpp"
 
+#include "io/file_kinds.hpp"
 #include "models/onnx/format/fields.hpp"
 
 namespace wick::onnx {
@@ -53,6 +54,7 @@ ModelFile::ModelFile(std::span<const std::byte> bytes)
 
 Message ModelFile::model() const {
   if (bytes_.starts_with("version https://git-lfs")) damaged("it is only a Git LFS pointer");
+  if (const auto what = files::mistaken_for_onnx(bytes_)) damaged(text("it is {}", *what));
   if (std::ssize(bytes_) > kMaxModelBytes) damaged("it is over 2 GiB");
   if (!Message(bytes_).has(field::model::kGraph)) damaged("it has no graph");
   return Message(bytes_);

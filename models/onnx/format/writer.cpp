@@ -4,6 +4,7 @@
 
 #include "base/os/folder.hpp"
 #include "base/thread_state.hpp"
+#include "io/file_kinds.hpp"
 #include "models/onnx/format/data_file.hpp"
 #include "models/onnx/format/external_data.hpp"
 #include "models/onnx/format/reader.hpp"
@@ -107,6 +108,7 @@ std::vector<Edit> edits_for(const Program& program, const ModelFile& file, DataF
 
 void write_copy(const Program& program, const std::filesystem::path& path) {
   const Origin& origin = *program.origin;
+  files::refuse_other_format_name(path.string(), ".onnx");
   check_target(origin, path);
   for (const FileStamp* stamp : files_of(origin)) stamp->check();
   const ModelFile file =

@@ -1,6 +1,7 @@
 #include "base/fail.hpp"
 #include "base/for_models.hpp"
 #include "io/bytes.hpp"
+#include "io/file_kinds.hpp"
 #include "io/formats.hpp"
 #include "io/gguf/file.hpp"
 
@@ -42,6 +43,7 @@ std::string gguf_header(const GgufMetadata& metadata, const std::vector<GgufOutp
 
 WICK_FOR_MODELS void write_gguf(const std::string& path, const GgufMetadata& metadata,
                                 const std::vector<GgufOutput>& tensors) {
+  refuse_other_format_name(path, ".gguf");
   os::AtomicFile file(path);
   const auto write_padded = [&](std::span<const std::byte> bytes) {
     const std::string padding(round_up(std::ssize(bytes), kGgufAlignment) - bytes.size(), '\0');

@@ -1,6 +1,5 @@
 // The two containers that torch.save puts a pickle and its storages in.
 #include <algorithm>
-#include <iterator>
 
 #include "base/fail.hpp"
 #include "io/formats.hpp"
@@ -72,11 +71,9 @@ Storages locate_storages(const SharedSource& source, const Pickle& pickle, const
 void add_constants(Catalog& module, Catalog constants) {
   if (module.tensors.empty()) {
     module.tensors = std::move(constants.tensors);
-    std::ranges::move(constants.unsupported, std::back_inserter(module.unsupported));
   } else {
     constexpr std::string_view kWhat = "a constant of the TorchScript code";
     for (const StoredTensor& x : constants.tensors) module.skipped.emplace(x.name, kWhat);
-    for (const UnsupportedObject& x : constants.unsupported) module.skipped.emplace(x.name, kWhat);
   }
   module.skipped.merge(constants.skipped);
 }
@@ -122,8 +119,8 @@ Catalog read_pytorch_stream(const SharedSource& source) {
   if (start.find(kStreamMagic) == std::string::npos && !start.starts_with(kPrintedStreamMagic)) {
     fail(ErrorKind::Format,
          "{} is cut off, or is a pickle that torch.save did not write. In Python, load it and "
-         "save its tensors with torch.save",
-         source->name());
+         "save its tensors with torch.save{}",
+         source->name(), kScikitLearnHint);
   }
   const Pickle magic(*source, 0);
   const Pickle version(*source, magic.end());

@@ -9,6 +9,7 @@
 
 #include "base/fail.hpp"
 #include "base/thread_state.hpp"
+#include "io/formats.hpp"
 #include "io/npy_header.hpp"
 #include "io/pytorch/instances.hpp"
 #include "io/pytorch/values.hpp"
@@ -71,8 +72,10 @@ class Flattener {
     } else {
       const Inside inside(*this, object);
       const bool found = takes_tensors && search(name, parts_of(object));
-      skip(name, text("a pickled {}{}", constructor_name(object),
-                      found ? ", of which only the tensors are loaded" : ""));
+      const std::string_view type = constructor_name(object);
+      skip(name,
+           text("a pickled {}{}{}", type, found ? ", of which only the tensors are loaded" : "",
+                type.starts_with("sklearn.") ? kScikitLearnHint : ""));
     }
   }
 
@@ -109,14 +112,18 @@ class Flattener {
         tensors_.find(object, name.value_or(std::string(kUnnamed)));
     if (!tensor) {
       const std::optional<std::string_view> kind = unsupported_tensor_kind(object);
-      if (kind) refuse(name, text("is {}", *kind));
+      if (kind) skip_weights(name, *kind);
       return kind.has_value();
     }
     budget_.spend(sizeof(StoredTensor) + 2 * sizeof(int64_t) * tensor->shape.size());
-    if (!tensor->type.dtype && is_numpy_array(object)) {
+    if (tensor->affine) budget_.spend(sizeof(AffineTensor) + 3 * tensor->name.size());
+    if (tensor->type.dtype) {
+      catalog_.tensors.push_back(std::move(*tensor));
+    } else if (is_numpy_array(object)) {
       skip(name, describe_array(*tensor));
     } else {
-      catalog_.tensors.push_back(std::move(*tensor));
+      skip_weights(name, text("tensor that is {} {}, a dtype that Wick lacks. In Python, cast it",
+                              tensor->type.name, tensor->shape));
     }
     return true;
   }
@@ -149,7 +156,7 @@ class Flattener {
   void visit_module(const PickledModule& module, const Name& name) {
     for (const auto& [key, weight] : module.weights) {
       const Name path = joined(name, key);
-      if (!take_tensor(*weight, path)) refuse_code(*weight, path);
+      if (!take_tensor(*weight, path)) skip_code(*weight, path);
     }
     for (const auto& [key, other] : module.others) {
       if (is_packed_weights(*other)) take_tensor(*other, joined(name, key));
@@ -163,7 +170,7 @@ class Flattener {
         const Inside inside(*this, *child);
         visit_module(*inner, path);
       } else {
-        refuse_code(*child, path);
+        skip_code(*child, path);
       }
     }
   }
@@ -241,19 +248,15 @@ class Flattener {
     catalog_.skipped.try_emplace(name.value_or("value"), what);
   }
 
-  /// To pass over a part of a module would leave its state dict incomplete.
-  void refuse_code(const Pickled& object, const Name& name) {
-    refuse(name, text("is a pickled {} that only its own code can restore, and Wick runs no code "
-                      "from a file. In Python, export the weights alone: "
-                      R"(torch.save(model.state_dict(), "weights.pt"))",
-                      constructor_name(object)));
+  void skip_weights(const Name& name, std::string_view what) {
+    skip(name, text("{}{}", kUnreadable, what));
   }
 
-  void refuse(const Name& name, const std::string& reason) {
-    const std::string subject =
-        name ? text(R"("{}" in {})", *name, catalog_.source) : catalog_.source;
-    budget_.spend(subject.size() + reason.size());
-    catalog_.unsupported.push_back({name.value_or(""), subject + ' ' + reason});
+  /// For a part of a module that Wick does not recognise.
+  void skip_code(const Pickled& object, const Name& name) {
+    skip_weights(name, text("pickled {}, which only its own code can restore. In Python, save the "
+                            "model's state_dict()",
+                            constructor_name(object)));
   }
 
   Catalog catalog_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "base/fail.hpp"
 #include "io/npy_header.hpp"
@@ -13,6 +14,8 @@ namespace {
 using Kind = Pickled::Kind;
 
 constexpr std::size_t kMaxKeyBytes = 256;
+/// Each view of a quantized storage takes memory of its own, so a file must not have too many.
+constexpr int64_t kMaxDequantizedCopies = 16;
 constexpr std::string_view kNumpyFromBuffer = "numpy._core.numeric._frombuffer";
 
 struct TorchType {
@@ -63,6 +66,13 @@ StoredType stored_type(std::string_view name) {
   const auto* type = std::ranges::find(kTypes, name, &TorchType::name);
   if (type != kTypes.end() && type->float8) return *type->float8;
   return type != kTypes.end() && type->dtype ? *type->dtype : StoredType(std::string(name));
+}
+
+std::optional<DType> dtype_of_codes(std::string_view name) {
+  if (name == "qint8") return DType::Int8;
+  if (name == "quint8") return DType::UInt8;
+  if (name == "qint32") return DType::Int32;
+  return std::nullopt;
 }
 
 bool is_size(const Pickled& object) { return object.kind == Kind::Int && object.integer >= 0; }
@@ -131,6 +141,7 @@ std::optional<StoredTensor> PickledTensors::find(const Pickled& object, const st
   if (function == "torch._utils._rebuild_tensor" || function == "torch._utils._rebuild_tensor_v2")
     return torch_tensor(arguments, false, name);
   if (function == "torch._utils._rebuild_tensor_v3") return torch_tensor(arguments, true, name);
+  if (function == "torch._utils._rebuild_qtensor") return quantized_tensor(arguments, name);
   if (!is_numpy_array(object)) return std::nullopt;
   if (function != kNumpyFromBuffer) {
     // (version, shape, dtype, fortran_order, data)
@@ -155,13 +166,14 @@ StoredTensor PickledTensors::over_storage(const StorageId& id, const std::string
   return tensor;
 }
 
-StoredTensor PickledTensors::torch_tensor(const Pickled& arguments, bool has_dtype,
-                                          const std::string& name) const {
-  // (storage, offset, shape, strides, requires_grad, hooks), then perhaps a dtype, then flags.
+StoredTensor PickledTensors::strided(const Pickled& arguments,
+                                     const std::optional<StoredType>& type,
+                                     const std::string& name) const {
+  // The arguments start with (storage, offset, shape, strides).
   const std::optional<StorageId> id = as_storage_id(arguments[0], source_);
   if (!id) reject(name, "has no storage");
   StoredTensor tensor = over_storage(*id, name);
-  if (has_dtype) tensor.type = stored_type(last_part(arguments[6]));
+  if (type) tensor.type = *type;
   tensor.type.big_endian = storages_.big_endian;
   tensor.shape = sizes(arguments[2], name);
   tensor.strides = sizes(arguments[3], name);
@@ -178,7 +190,55 @@ StoredTensor PickledTensors::torch_tensor(const Pickled& arguments, bool has_dty
   }
   // The stride of a dimension of size 1 may be any number. Clamping it prevents overflow later.
   for (int64_t& stride : tensor.strides) stride = std::min(stride, id->bytes / width);
+  return tensor;
+}
 
+std::optional<StoredTensor> PickledTensors::quantized_tensor(const Pickled& arguments,
+                                                             const std::string& name) {
+  const std::optional<StorageId> id = as_storage_id(arguments[0], source_);
+  const std::optional<DType> dtype = id ? dtype_of_codes(id->type.name) : std::nullopt;
+  if (!dtype) return std::nullopt;
+  AffineTensor affine{strided(arguments, *dtype, name)};
+  const Shape shape = affine.codes.shape;
+  // (scheme, scale, zero point), and for a scale per channel the axis.
+  const Pickled& scheme = arguments[4];
+  const auto is_plain = [](const Pickled& x) {
+    return x.callee() == "torch._utils._rebuild_tensor_v2";
+  };
+  if (scheme[1].kind == Kind::Float && scheme[2].kind == Kind::Int) {
+    affine.scale = std::bit_cast<double>(scheme[1].integer);
+    affine.zero_point = scheme[2].integer;
+  } else if (is_plain(scheme[1]) && is_plain(scheme[2]) && is_size(scheme[3])) {
+    affine.axis = scheme[3].integer;
+    affine.scales = torch_tensor(scheme[1][Pickled::kArguments], false, name);
+    affine.zero_points = torch_tensor(scheme[2][Pickled::kArguments], false, name);
+    for (const StoredTensor* x : {&affine.scales, &affine.zero_points}) {
+      if (scheme[3].integer >= std::ssize(shape) || x->shape != Shape{shape[scheme[3].integer]} ||
+          !x->type.dtype || is_complex(*x->type.dtype)) {
+        reject(name, "needs a scale and a zero point for each channel");
+      }
+    }
+  } else {
+    return std::nullopt;
+  }
+  int64_t& done = dequantized_[affine.codes.extent.get()];
+  if (!dense_bytes(shape, DType::Float32) ||
+      (done + shape.numel()) / kMaxDequantizedCopies > id->bytes) {
+    return std::nullopt;
+  }
+  done += shape.numel();
+  StoredTensor tensor{name, DType::Float32, shape, contiguous_strides(shape)};
+  tensor.type.name = id->type.name;
+  tensor.affine = std::make_shared<AffineTensor>(std::move(affine));
+  return tensor;
+}
+
+StoredTensor PickledTensors::torch_tensor(const Pickled& arguments, bool has_dtype,
+                                          const std::string& name) const {
+  // After the strides come requires_grad and the hooks, then perhaps a dtype, then flags.
+  StoredTensor tensor =
+      strided(arguments,
+              has_dtype ? std::optional(stored_type(last_part(arguments[6]))) : std::nullopt, name);
   const Pickled& flags = arguments[has_dtype ? 7 : 6];
   if (flags.items.size() > 4) reject(name, "has flags that Wick does not know");
   for (std::size_t i = 0; i < flags.items.size(); i += 2) {
@@ -260,19 +320,20 @@ bool is_packed_weights(const Pickled& object) {
 std::optional<std::string_view> unsupported_tensor_kind(const Pickled& object) {
   const std::string_view function = unwrapped(object).function;
   if (function.starts_with("torch._utils._rebuild_sparse"))
-    return "a sparse tensor, which Wick lacks. In Python, save its .to_dense()";
+    return "sparse tensor. In Python, save its .to_dense()";
   if (function == "torch._utils._rebuild_qtensor")
-    return "a quantized tensor, which Wick lacks. In Python, save its .dequantize()";
+    return "kind of quantized tensor. In Python, save its .dequantize()";
   if (function == "torch._utils._rebuild_nested_tensor")
-    return "a nested tensor, which Wick lacks. In Python, save its .unbind()";
+    return "nested tensor. In Python, save its .unbind()";
   if (function == "torch._utils._rebuild_meta_tensor_no_storage")
-    return "a tensor on PyTorch's meta device, so the file has none of its values";
+    return "tensor on PyTorch's meta device, so the file has none of its values";
+  if (function.starts_with("torch.nn.parameter.Uninitialized"))
+    return "tensor of a lazy layer, which has no values yet. In Python, run the model once";
   if (function.starts_with("torch._tensor._rebuild_from_type"))
-    return "a pickled subclass of Tensor. In Python, save its .as_subclass(torch.Tensor)";
-  if (is_torch_tensor(object))
-    return "a kind of tensor that Wick lacks. In Python, save its .cpu()";
+    return "subclass of Tensor. In Python, save its .as_subclass(torch.Tensor)";
+  if (is_torch_tensor(object)) return "kind of tensor. In Python, save its .cpu()";
   if (is_packed_weights(object))
-    return "a quantized layer's packed weights, which Wick lacks. In Python, save the float model";
+    return "object with a quantized layer's packed weights. In Python, save the state_dict()";
   return std::nullopt;
 }
 

@@ -39,6 +39,12 @@ class PickledTensors {
 
  private:
   [[nodiscard]] StoredTensor over_storage(const StorageId& id, const std::string& name) const;
+  /// The elements have the storage's type, unless another is given.
+  [[nodiscard]] StoredTensor strided(const Pickled& arguments,
+                                     const std::optional<StoredType>& type,
+                                     const std::string& name) const;
+  /// Absent for a scheme or a type of codes that Wick lacks.
+  std::optional<StoredTensor> quantized_tensor(const Pickled& arguments, const std::string& name);
   [[nodiscard]] StoredTensor torch_tensor(const Pickled& arguments, bool has_dtype,
                                           const std::string& name) const;
   StoredTensor numpy_array(const Pickled& data, const Pickled& dtype, const Pickled& shape,
@@ -51,6 +57,8 @@ class PickledTensors {
   Storages storages_;
   /// The data of NumPy's arrays, by the object that holds it.
   std::map<const Pickled*, SharedExtent> buffers_;
+  /// How many elements of each storage are dequantized so far.
+  std::map<const Extent*, int64_t> dequantized_;
 };
 
 /// Whether it is a tensor or a parameter of any kind, supported or not.
@@ -59,7 +67,8 @@ bool is_numpy_array(const Pickled& object);
 /// Whether it is an object of libtorch's own, in which a quantized layer keeps its weights.
 bool is_packed_weights(const Pickled& object);
 
-/// For an unsupported kind of tensor, returns its description and a way to convert it.
+/// For an unsupported kind of tensor, returns its description, without an article, and a way to
+/// convert it.
 std::optional<std::string_view> unsupported_tensor_kind(const Pickled& object);
 
 }  // namespace wick::files
