@@ -82,7 +82,8 @@ template <Element T>
   if (std::same_as<T, wick::Float16>) return Float16;
   if (std::same_as<T, wick::BFloat16>) return BFloat16;
   if (std::floating_point<T>) return sizeof(T) == 4 ? Float32 : Float64;
-  if (std::unsigned_integral<T>) return sizeof(T) == 2 ? UInt16 : sizeof(T) == 4 ? UInt32 : UInt64;
+  if (std::unsigned_integral<T> && sizeof(T) == 2) return UInt16;
+  if (std::unsigned_integral<T>) return sizeof(T) == 4 ? UInt32 : UInt64;
   const DType first = detail::ComplexNumber<T> ? Complex32 : Int8;
   const auto doublings = std::countr_zero(detail::ComplexNumber<T> ? sizeof(T) / 4 : sizeof(T));
   return static_cast<DType>(static_cast<int>(first) + doublings);

@@ -61,7 +61,7 @@ struct FileCatalog {
   std::string format;
   std::vector<TensorInfo> tensors;
   std::map<std::string, std::string> metadata;
-  /// An error message for each tensor that `load` rejects, such as a sparse one.
+  /// An error message for each tensor that `load` rejects, such as one of an unknown GGUF type.
   std::vector<std::string> unsupported;
   /// The files that a shard index refers to.
   std::vector<std::filesystem::path> shards;

@@ -54,7 +54,7 @@ std::vector<std::string> external_data(const std::string& path, const fs::path& 
                                        const Listing& listing, const NetworkReaders& readers) {
   std::vector<std::string> paths = readers.external_files(file);
   for (std::string& data : paths) {
-    data = fs::path(folder_of_path(path) + data).lexically_normal().generic_string();
+    data = fs::path(folder_of_path(path).append(data)).lexically_normal().generic_string();
     if (!listing.contains(data))
       fail(ErrorKind::Format, "{} needs {}, which the model lacks", path, quoted_name(data));
   }

@@ -46,7 +46,7 @@ Tensor pooled(Pooling pooling, const Tensor& hidden, const Tensor& lengths, int6
 Tensor pooled_batch(const TextNetwork& network, const EmbedderSettings& settings,
                     const Batch& batch, int64_t skipped) {
   const bool first_only = skipped == 0 && settings.poolings == std::vector{Pooling::Cls};
-  const Tensor hidden = at_least_float32(network.encode(batch, first_only));
+  Tensor hidden = at_least_float32(network.encode(batch, first_only));
   if (network.pools()) return hidden;
   std::vector<Tensor> vectors;
   vectors.reserve(settings.poolings.size());

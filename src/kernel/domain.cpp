@@ -30,43 +30,53 @@ bool ignores_sign(Formula formula) {
   return std::ranges::count(kFormulas, formula) > 0;
 }
 
+bool is_byte(DType dtype) { return dtype == DType::UInt8 || dtype == DType::Int8; }
+
+bool takes(const Map& map, DType dtype) {
+  if (dtype == DType::UInt64 && !ignores_sign(map.formula)) return false;
+  return kDomains[static_cast<int>(map.formula)][static_cast<int>(category(dtype))];
+}
+
+bool takes(const Reduce& reduce, DType dtype) {
+  if (reduce.term || reduce.kind == Reduce::Kind::Product) return is_floating_point(dtype);
+  return reduce.kind == Reduce::Kind::Sum || !is_complex(dtype);
+}
+
+bool takes(const Gemm& gemm, DType dtype) {
+  return is_floating_point(dtype) || (dtype != DType::Bool && !gemm.activation);
+}
+
+bool takes(const Pool& pool, DType dtype) {
+  return is_floating_point(dtype) || (pool.kind == Pool::Kind::Max && is_byte(dtype));
+}
+
+template <class K>
+bool takes(const K& kernel, DType dtype) {
+  if constexpr (kIsOneOf<K, Scatter, Scan>) {
+    return (kernel.kind != K::Kind::Max && kernel.kind != K::Kind::Min) ||
+           (!is_complex(dtype) && dtype != DType::UInt64);
+  } else if constexpr (kIsOneOf<K, Sort, Search>) {
+    return !is_complex(dtype);
+  } else if constexpr (kIsOneOf<K, QuantizedGemm, PagedAttention>) {
+    return dtype == DType::Float32;
+  } else if constexpr (std::same_as<K, Requantize>) {
+    return dtype == DType::Float32 || is_byte(dtype);
+  } else if constexpr (std::same_as<K, IntegerProduct>) {
+    return is_byte(dtype);
+  } else if constexpr (std::same_as<K, Forest>) {
+    return dtype == DType::Float32 || dtype == DType::Float64;
+  } else if constexpr (std::same_as<K, Fft>) {
+    return is_inexact(dtype) && accumulator_dtype(dtype) == dtype;
+  } else {
+    return kIsOneOf<K, Copy, Range, Random, Gather, NonZero, Require, Blocks> ||
+           is_floating_point(dtype);
+  }
+}
+
 }  // namespace
 
 bool is_defined(const Kernel& kernel, DType dtype) {
-  return std::visit(
-      [&]<class K>(const K& given) {
-        if constexpr (std::same_as<K, Map>) {
-          if (dtype == DType::UInt64 && !ignores_sign(given.formula)) return false;
-          return kDomains[static_cast<int>(given.formula)][static_cast<int>(category(dtype))];
-        } else if constexpr (std::same_as<K, Reduce>) {
-          if (given.term || given.kind == Reduce::Kind::Product) return is_floating_point(dtype);
-          return given.kind == Reduce::Kind::Sum || !is_complex(dtype);
-        } else if constexpr (kIsOneOf<K, Scatter, Scan>) {
-          return (given.kind != K::Kind::Max && given.kind != K::Kind::Min) ||
-                 (!is_complex(dtype) && dtype != DType::UInt64);
-        } else if constexpr (kIsOneOf<K, Sort, Search>) {
-          return !is_complex(dtype);
-        } else if constexpr (std::same_as<K, Gemm>) {
-          return is_floating_point(dtype) || (dtype != DType::Bool && !given.activation);
-        } else if constexpr (kIsOneOf<K, QuantizedGemm, PagedAttention>) {
-          return dtype == DType::Float32;
-        } else if constexpr (std::same_as<K, Requantize>) {
-          return dtype == DType::Float32 || dtype == DType::UInt8 || dtype == DType::Int8;
-        } else if constexpr (std::same_as<K, IntegerProduct>) {
-          return dtype == DType::UInt8 || dtype == DType::Int8;
-        } else if constexpr (std::same_as<K, Pool>) {
-          return is_floating_point(dtype) ||
-                 (given.kind == Pool::Kind::Max && (dtype == DType::UInt8 || dtype == DType::Int8));
-        } else if constexpr (std::same_as<K, Forest>) {
-          return dtype == DType::Float32 || dtype == DType::Float64;
-        } else if constexpr (std::same_as<K, Fft>) {
-          return is_inexact(dtype) && accumulator_dtype(dtype) == dtype;
-        } else {
-          return kIsOneOf<K, Copy, Range, Random, Gather, NonZero, Require, Blocks> ||
-                 is_floating_point(dtype);
-        }
-      },
-      kernel);
+  return std::visit([&](const auto& given) { return takes(given, dtype); }, kernel);
 }
 
 }  // namespace wick::kernel

@@ -193,8 +193,9 @@ struct Grid {
   std::int32_t zero_point = 0;
 };
 
-/// y <- x, addend?, which are dense and have the same strides. Each is float32, or uint8 or int8 on
-/// its grid. y is their sum, clamped and then rounded to its grid, with ties to even.
+/// y <- x, addend?, which are dense and have the same strides. Each is uint8 or int8 on its grid,
+/// or without an addend, one may be float32. y is their sum, clamped and then rounded to its grid,
+/// with ties to even.
 struct Requantize {
   Grid y = {};
   Grid x = {};
@@ -228,7 +229,8 @@ struct Forest {
 };
 
 /// Over dense channels-last images. Forward: y, positions? <- x. Backward: dx <- dy, positions?.
-/// Max pooling's positions are h * W + w, in integers as wide as the accumulator type.
+/// Max pooling's positions are h * W + w, in integers as wide as the accumulator type. Without
+/// them, the CPU also max-pools uint8 and int8.
 struct Pool {
   enum class Kind : std::uint8_t { Max, Average };
   Kind kind;

@@ -33,6 +33,13 @@ bool may_not_fit(DType from, DType to) {
   return promote_types(from, to) != to;
 }
 
+/// A uint64 beyond int64 is an error, as no `Scalar` holds it.
+Scalar number_in(const Tensor& x) {
+  if (is_inexact(x.dtype())) return x.item<double>();
+  if (x.dtype() == DType::UInt64) return x.item<std::uint64_t>();
+  return x.item<int64_t>();
+}
+
 }  // namespace
 
 void check_values_fit(const Tensor& x, DType dtype) {
@@ -46,9 +53,7 @@ void check_values_fit(const Tensor& x, DType dtype) {
   if (is_inexact(dtype) && is_inexact(values.dtype()))
     values = nan_to_num(values, {.posinf = 0, .neginf = 0});
   for (const Tensor& extreme : {amin(values), amax(values)}) {
-    const Scalar number = is_inexact(extreme.dtype())        ? Scalar(extreme.item<double>())
-                          : extreme.dtype() == DType::UInt64 ? Scalar(extreme.item<std::uint64_t>())
-                                                             : Scalar(extreme.item<int64_t>());
+    const Scalar number = number_in(extreme);
     // `check_fits` accepts negative numbers for unsigned dtypes, because ops wrap -1 to 255.
     if (is_unsigned(dtype) && number.real() <= -1)
       fail(ErrorKind::Value, "the number {} does not fit in {}", number, dtype);

@@ -294,7 +294,8 @@ TEST_F(PyTorch, APickleCannotGrowWithoutBound) {
   EXPECT_FAILS(parse(zipped("}q\1" + str("k") + "h\1s")), Format, "something that contains it");
   string nets = instance("my", "Net", members(str("w") + view(0, {}, {})));
   for (int i = 0; i < 50; ++i)
-    nets = instance("my", "Net", members("", "", str("a") + nets + "q\1" + str("b") + "h\1"));
+    nets = instance("my", "Net",
+                    members("", "", str("a").append(nets).append("q\1" + str("b") + "h\1")));
   EXPECT_FAILS(parse(zipped(nets)), Format, "repeat so often");
   EXPECT_FAILS(parse(zipped('N' + string(200'000, '\x85'))), Format, "nests over 64");
   EXPECT_EQ(parse(zipped(view(0, {}, {}) + string(64, '\x85'))).size(), 1);

@@ -66,7 +66,7 @@ TEST_F(Safetensors, Float8IsWidenedExactly) {
 TEST_F(Safetensors, Float8CanBeReadByRows) {
   const auto path =
       write("a", file_of(R"({"q":{"dtype":"F8_E4M3","shape":[2,2],"data_offsets":[0,4]}})",
-                         "\x38\x40\x44\x48"));
+                         std::string{0x38, 0x40, 0x44, 0x48}));
   EXPECT_THAT(files::open_tensors(path.string()).at(0).rows(1, 1), HasValues({3, 4}));
 }
 

@@ -121,7 +121,7 @@ TEST_F(KernelIntegers, ConversionsRoundToEvenAndSaturate) {
 
 TEST_F(KernelIntegers, MatrixProductsAreExact) {
   for_all([] {
-    const int64_t rows = pick_from<int64_t>({pick(1, 14), pick(97, 200)});
+    const auto rows = pick_from<int64_t>({pick(1, 14), pick(97, 200)});
     const int64_t columns = rows > 14 ? pick_size(40) : pick_from<int64_t>({pick_size(140), 530});
     const int64_t depth = pick(0, 9) == 0 ? 0 : pick_size(130);
     const affine::Levels a = pick_levels(pick_flag() ? Shape{2, rows, depth} : Shape{rows, depth});
@@ -196,7 +196,7 @@ TEST_F(KernelIntegers, WideBlocksKeepTheirFloat32Scales) {
     x = (options.rounds_to_int8 ? x : x + rand(x.shape()) - 0.5).flatten(1).requires_grad_();
     const Tensor y =
         wide_blocks_linear(x, wide_blocks_of(levels.flatten(1), scales, zero_points, options), {});
-    const double reach = (scales.abs().sum(1).max() * 32 * count).item<double>();
+    const auto reach = (scales.abs().sum(1).max() * 32 * count).item<double>();
     require((y - linear(x.to(DType::Float64), weight)).abs().max().item<double>() <=
                 reach * (options.rounds_to_int8 ? 1e-4 : 3e-3),
             "the product is right");

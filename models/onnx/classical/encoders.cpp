@@ -18,7 +18,7 @@ Tensor one_hot_encoder(const Call& c) {
   const Tensor x = is_integral(c[0]) ? c[0] : c[0].to(DType::Float64).trunc();
   const Tensor hot = x.unsqueeze(-1) == kept(c, "categories", x);
   if (!c.flag("zeros") && !hot.any(-1).all().item<bool>()) {
-    const int64_t first = hot.any(-1).to(DType::Int64).argmin().item<int64_t>();
+    const auto first = hot.any(-1).to(DType::Int64).argmin().item<int64_t>();
     fail(ErrorKind::Value, "its input has an unknown category at position {}", first);
   }
   return as_result(c, hot);

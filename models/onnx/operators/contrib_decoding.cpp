@@ -37,7 +37,8 @@ enum GroupedInput : std::uint8_t {
   kLastPositions,
   kTotalLength,
   kCosines,
-  kPositions = 9,
+  kSines,
+  kPositions,
   kScoreBias,
   kSinks
 };

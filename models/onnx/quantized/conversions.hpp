@@ -42,9 +42,13 @@ Tensor unpacked_levels(const Tensor& bytes, int64_t bits);
 enum RequantizeInput : std::uint8_t {
   kTerm,
   kTermScale,
-  kSecondTerm = kTermScale + 2,
+  kTermZeroPoint,
+  kSecondTerm,
   kSecondTermScale,
-  kTotalScale = kSecondTermScale + 2
+  kSecondTermZeroPoint,
+  kTotalScale,
+  kTotalZeroPoint,
+  kRequantizeInputs
 };
 
 /// Reads the last step of a fused node: an addend, the attributes `lowest` and `highest`, and the

@@ -212,7 +212,7 @@ std::optional<Node> as_requantization(const Rewriter& graph, const Node& q, affi
   const Node* layer = layer_behind(graph, *first);
   Node fused = layer != nullptr ? *layer
                                 : Node{.type = "FusedRequantize",
-                                       .inputs = std::vector(kTotalScale + 2, kAbsent)};
+                                       .inputs = std::vector(kRequantizeInputs, kAbsent)};
   const auto place = [&](std::size_t in_layer, std::size_t alone) {
     return layer != nullptr ? in_layer : alone;
   };

@@ -21,8 +21,10 @@ enum IntegerLayerInput : std::uint8_t {
   kResultZeroPoint,
   /// A quantized result may then be added to a quantized residual, clamped, and quantized again.
   kResidualScale,
-  kSumScale = kResidualScale + 2,
-  kIntegerLayerInputs = kSumScale + 2
+  kResidualZeroPoint,
+  kSumScale,
+  kSumZeroPoint,
+  kIntegerLayerInputs
 };
 
 inline bool gives_floats(const Node& layer) {

@@ -6,6 +6,8 @@
 //
 // A depthwise convolution is direct, with vectors along the channels. The sums are exact, so how
 // the work is divided never changes a result.
+#include <utility>
+
 #include "cpu/epilogue.hpp"
 #include "cpu/families.hpp"
 #include "cpu/parallel.hpp"
@@ -122,7 +124,8 @@ class RowTile {
         kernel_(kernel),
         // A stride of a power of two would put all the rows in the same cache sets.
         raw_stride_(round_up(in.depth, 64) | 64),
-        converts_(kernel.depth != 4 || kernel.level_shift != sign_flip(in.a.dtype)),
+        converts_(kernel.depth != 4 ||
+                  std::cmp_not_equal(kernel.level_shift, sign_flip(in.a.dtype))),
         sums_rows_(sums_rows),
         raw_bytes_(most_rows * raw_stride_) {}
 

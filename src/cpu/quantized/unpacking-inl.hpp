@@ -114,7 +114,8 @@ struct WideBlock : Format {
   static constexpr int kFloats = Affine ? 2 : 1;
   static constexpr int kBytes = 4 * (kFloats + Bits);
   static constexpr int kBits = Bits;
-  static constexpr int kZeroPoint = Bits == 8 ? kByteZeroPoint : Affine ? 0 : 8;
+  static constexpr int kNibbleZeroPoint = Affine ? 0 : 8;
+  static constexpr int kZeroPoint = Bits == 8 ? kByteZeroPoint : kNibbleZeroPoint;
   static constexpr bool kHasMinimum = Affine;
   static constexpr int kTerms = Terms;
 

@@ -134,7 +134,8 @@ class Flattener {
     const std::vector<Pickled*>& items = container.items;
     for (std::size_t i = 0; i < items.size(); ++i) {
       std::string key = std::to_string(members.size());
-      if (container.is_dict) key = plain(*items[i++]).value_or(PlainValue{'#' + key, true}).text;
+      if (container.is_dict)
+        key = plain(*items[i++]).value_or(PlainValue{text("#{}", key), true}).text;
       members.push_back({std::move(key), items[i]});
     }
     budget_.spend(sizeof(Member) * members.size());

@@ -12,8 +12,9 @@ namespace {
 std::optional<std::uint32_t> take_hexadecimal(std::string_view& rest, std::size_t count) {
   std::uint32_t code = 0;
   if (rest.size() < count) return std::nullopt;
-  const char* end = rest.data() + count;
-  if (std::from_chars(rest.data(), end, code, 16).ptr != end) return std::nullopt;
+  const std::string_view digits = rest.substr(0, count);
+  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), code, 16);
+  if (result.ptr != digits.data() + digits.size()) return std::nullopt;
   rest.remove_prefix(count);
   return code;
 }

@@ -195,7 +195,7 @@ class Unpickler {
   [[nodiscard]] Number parsed(std::string_view digits) const {
     Number number = 0;
     const char* end = digits.data() + digits.size();
-    const auto result = std::from_chars(digits.data(), end, number);
+    const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), number);
     if (result.ec != std::errc() || result.ptr != end) reader_.reject("a number is malformed");
     return number;
   }
