@@ -6,6 +6,7 @@
 
 #include "base/fail.hpp"
 #include "base/os/file.hpp"
+#include "base/os/folder.hpp"
 #include "io/lazy_tensor.hpp"
 
 namespace wick::models {
@@ -23,12 +24,7 @@ class DiskSource final : public FileSource {
   }
 
   std::vector<std::string> names_in(const std::string& folder) const override {
-    std::vector<std::string> names;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
-         entry.increment(error))
-      names.push_back(entry->path().filename().string());
-    return names;
+    return os::names_in_folder(folder);
   }
 
   std::string contents(const std::string& path, std::int64_t limit,

@@ -1,11 +1,16 @@
-// What replacing a folder's files in one step takes, beyond std::filesystem.
+// What listing a folder, and replacing its files in one step, take beyond std::filesystem.
 #pragma once
 
 #include <wick/api.hpp>
 
 #include <string>
+#include <vector>
 
 namespace wick::os {
+
+/// The names in a folder, or none if it cannot be read. GCC's `directory_iterator` would end the
+/// process if an allocation failed.
+std::vector<std::string> names_in_folder(const std::string& path);
 
 /// Atomically gives each of two folders the other's name. Returns false, and changes nothing, if
 /// the system or the file system cannot.

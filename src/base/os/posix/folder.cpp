@@ -1,5 +1,6 @@
 #include "base/os/folder.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -7,6 +8,9 @@
 
 #include <cerrno>
 #include <chrono>
+#include <memory>
+#include <new>
+#include <string_view>
 #include <thread>
 
 #include "base/for_models.hpp"
@@ -27,6 +31,18 @@ bool is_still_at(int descriptor, const std::string& path) {
 
 WICK_FOR_MODELS bool exchange_folders(const std::string& first, const std::string& second) {
   return exchange_names(first, second);
+}
+
+WICK_FOR_MODELS std::vector<std::string> names_in_folder(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder && errno == ENOMEM) throw std::bad_alloc();
+  std::vector<std::string> names;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
+  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  return names;
 }
 
 WICK_FOR_MODELS void flush_path(const std::string& path) {

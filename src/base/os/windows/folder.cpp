@@ -1,7 +1,18 @@
 // Windows can neither exchange nor lock folders, and `AtomicFile` has flushed each file.
 #include "base/os/folder.hpp"
 
+#include <filesystem>
+
 namespace wick::os {
+
+std::vector<std::string> names_in_folder(const std::string& path) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error), end; entry != end;
+       entry.increment(error))
+    names.push_back(entry->path().filename().string());
+  return names;
+}
 
 bool exchange_folders(const std::string& /*first*/, const std::string& /*second*/) { return false; }
 
