@@ -209,8 +209,8 @@ def nbits_product(c: Case) -> None:
         c.constant(levels(c, [outputs, blocks, block_size * bits // 8], "uint8"), np.uint8),
         c.constant(c.values([outputs, blocks], scale=0.1)),
         zero_points,
-        # With these groups, ONNX Runtime ignores any packed zero points.
-        "" if zero_points else c.pick("", groups),
+        # With these groups, ONNX Runtime ignores packed zero points, and misreads levels of 2 bits.
+        "" if zero_points or bits == 2 else c.pick("", groups),
         c.weight([outputs]) if c.chance() else "",
         K=inputs,
         N=outputs,

@@ -85,7 +85,8 @@ Tensor cast(const Call& c) {
 Tensor clip(const Call& c) {
   const Tensor x = c[0];
   const auto bound = [&](std::size_t input) {
-    return c.has(input) ? c[input]
+    // An old form's bound is a float32, which would widen a half float that has no dimensions.
+    return c.has(input) ? c[input].to(x.dtype())
                         : full({}, finite_limit(x.dtype(), input == 2), {x.dtype(), x.device()});
   };
   return clamp(x, bound(1), bound(2));

@@ -91,7 +91,7 @@ Tensor bitsandbytes_weight(const Call& c) {
 Operators grouped_weight_operators() {
   return {
       {"com.microsoft.MatMulNBits", 6,
-       "K N bits=2|4|8 block_size accuracy_level weight_prepacked=0", nbits_product},
+       "K N bits=2|4|8 block_size accuracy_level weight_prepacked=0", in_float32<nbits_product>},
       {"com.microsoft.MatMulBnb4", 3, "K N block_size quant_type=0|1 training_mode transB",
        bitsandbytes_product},
       {"FusedBlockLinear", kAnyNumber, "", fused_block_linear},
