@@ -108,6 +108,7 @@ function(wick_header_library name header)
 endfunction()
 
 wick_header_library(highway hwy/highway.h)
+wick_header_library(eigen eigen3/Eigen/Eigenvalues)
 wick_header_library(fmt fmt/core.h)
 wick_header_library(json nlohmann/json.hpp)
 find_package(Threads REQUIRED)

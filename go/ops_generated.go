@@ -271,6 +271,22 @@ func (t *Tensor) LogSoftmax(dim int, options ...LogSoftmaxOption) *Tensor {
 	return opLogSoftmax.one(option.Append(room[:0], options), t, dim)
 }
 
+// Softmin is the op softmin. softmax of -t.
+//
+// Options: [WithDType].
+func (t *Tensor) Softmin(dim int, options ...SoftminOption) *Tensor {
+	if len(options) == 0 {
+		return opSoftmin.one(nil, t, dim)
+	}
+	var room [4]option.Setting
+	return opSoftmin.one(option.Append(room[:0], options), t, dim)
+}
+
+// TanhShrink is the op tanhshrink. t - tanh(t).
+func (t *Tensor) TanhShrink() *Tensor {
+	return opTanhShrink.one(nil, t)
+}
+
 // Add is the op add. t + alpha * b.
 //
 // Options: [WithAlpha] (default 1).
@@ -587,6 +603,75 @@ func (t *Tensor) LCM(b *Tensor) *Tensor {
 // LCMInPlace is the op lcm_. lcm, in place.
 func (t *Tensor) LCMInPlace(other *Tensor) error {
 	return opLCMInPlace.act(nil, t, other)
+}
+
+// Trapezoid is the op trapezoid. The integral along dim by the trapezoidal rule.
+//
+// Options: [WithDim] (default -1), [WithDx] (default 1).
+func (t *Tensor) Trapezoid(options ...TrapezoidOption) *Tensor {
+	if len(options) == 0 {
+		return opTrapezoid.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opTrapezoid.one(option.Append(room[:0], options), t)
+}
+
+// TrapezoidAt is the op trapezoid_at. trapezoid of samples that were taken at the points x.
+//
+// Options: [WithDim] (default -1).
+func (t *Tensor) TrapezoidAt(x *Tensor, options ...TrapezoidAtOption) *Tensor {
+	if len(options) == 0 {
+		return opTrapezoidAt.one(nil, t, x)
+	}
+	var room [4]option.Setting
+	return opTrapezoidAt.one(option.Append(room[:0], options), t, x)
+}
+
+// CumulativeTrapezoid is the op cumulative_trapezoid. trapezoid up to each sample but the first.
+//
+// Options: [WithDim] (default -1), [WithDx] (default 1).
+func (t *Tensor) CumulativeTrapezoid(options ...CumulativeTrapezoidOption) *Tensor {
+	if len(options) == 0 {
+		return opCumulativeTrapezoid.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opCumulativeTrapezoid.one(option.Append(room[:0], options), t)
+}
+
+// CumulativeTrapezoidAt is the op cumulative_trapezoid_at. cumulative_trapezoid of samples that
+// were taken at the points x.
+//
+// Options: [WithDim] (default -1).
+func (t *Tensor) CumulativeTrapezoidAt(x *Tensor, options ...CumulativeTrapezoidAtOption) *Tensor {
+	if len(options) == 0 {
+		return opCumulativeTrapezoidAt.one(nil, t, x)
+	}
+	var room [4]option.Setting
+	return opCumulativeTrapezoidAt.one(option.Append(room[:0], options), t, x)
+}
+
+// Gradient is the op gradient. Estimates the derivative of samples along each of dim, or along
+// every dimension, by central differences. For autograd's derivatives, see grad.
+//
+// Options: [WithDim], [WithSpacing] (default 1), [WithEdgeOrder] (default 1).
+func (t *Tensor) Gradient(options ...GradientOption) ([]*Tensor, error) {
+	if len(options) == 0 {
+		return opGradient.list(nil, t)
+	}
+	var room [4]option.Setting
+	return opGradient.list(option.Append(room[:0], options), t)
+}
+
+// GradientAt is the op gradient_at. gradient of samples that were taken at uneven points.
+// coordinates has a vector of them for each dimension.
+//
+// Options: [WithDim], [WithEdgeOrder] (default 1).
+func (t *Tensor) GradientAt(coordinates []*Tensor, options ...GradientAtOption) ([]*Tensor, error) {
+	if len(options) == 0 {
+		return opGradientAt.list(nil, t, coordinates)
+	}
+	var room [4]option.Setting
+	return opGradientAt.list(option.Append(room[:0], options), t, coordinates)
 }
 
 // Eq is the op eq. True where t == b.
@@ -1049,6 +1134,22 @@ func VStack(tensors []*Tensor) *Tensor {
 	return opVStack.one(nil, tensors)
 }
 
+// DStack is the op dstack. Concatenates tensors along dimension 2, after atleast_3d.
+func DStack(tensors []*Tensor) *Tensor {
+	return opDStack.one(nil, tensors)
+}
+
+// ColumnStack is the op column_stack. Concatenates tensors along dimension 1, with vectors as
+// columns.
+func ColumnStack(tensors []*Tensor) *Tensor {
+	return opColumnStack.one(nil, tensors)
+}
+
+// TypeAs is the op type_as. t with the dtype and the device of other.
+func (t *Tensor) TypeAs(other *Tensor) *Tensor {
+	return opTypeAs.one(nil, t, other)
+}
+
 // Empty is the op empty. An uninitialised tensor.
 //
 // Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
@@ -1192,6 +1293,239 @@ func Logspace(start any, end any, steps int, options ...LogspaceOption) *Tensor 
 	return opLogspace.one(option.Append(room[:0], options), start, end, steps)
 }
 
+// NewEmpty is the op new_empty. An uninitialised tensor with the dtype and the device of t.
+//
+// Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func (t *Tensor) NewEmpty(shape Shape, options ...NewEmptyOption) *Tensor {
+	if len(options) == 0 {
+		return opNewEmpty.one(nil, t, shape)
+	}
+	var room [4]option.Setting
+	return opNewEmpty.one(option.Append(room[:0], options), t, shape)
+}
+
+// NewZeros is the op new_zeros. Zeros with the dtype and the device of t.
+//
+// Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func (t *Tensor) NewZeros(shape Shape, options ...NewZerosOption) *Tensor {
+	if len(options) == 0 {
+		return opNewZeros.one(nil, t, shape)
+	}
+	var room [4]option.Setting
+	return opNewZeros.one(option.Append(room[:0], options), t, shape)
+}
+
+// NewOnes is the op new_ones. Ones with the dtype and the device of t.
+//
+// Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func (t *Tensor) NewOnes(shape Shape, options ...NewOnesOption) *Tensor {
+	if len(options) == 0 {
+		return opNewOnes.one(nil, t, shape)
+	}
+	var room [4]option.Setting
+	return opNewOnes.one(option.Append(room[:0], options), t, shape)
+}
+
+// NewFull is the op new_full. A tensor filled with value, with the dtype and the device of t.
+//
+// Options: [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func (t *Tensor) NewFull(shape Shape, value any, options ...NewFullOption) *Tensor {
+	if len(options) == 0 {
+		return opNewFull.one(nil, t, shape, value)
+	}
+	var room [4]option.Setting
+	return opNewFull.one(option.Append(room[:0], options), t, shape, value)
+}
+
+// Cholesky is the op cholesky. The lower triangular L for which each matrix is matmul(L, mH(L)). It
+// reads only that triangle. A matrix that is not positive definite is an error.
+//
+// Options: [WithUpper] (default false).
+func (t *Tensor) Cholesky(options ...CholeskyOption) *Tensor {
+	if len(options) == 0 {
+		return opCholesky.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opCholesky.one(option.Append(room[:0], options), t)
+}
+
+// CholeskyEx is the op cholesky_ex. cholesky, which reports a failure in info and not as an error.
+//
+// Options: [WithUpper] (default false), [WithCheckErrors] (default false).
+func (t *Tensor) CholeskyEx(options ...CholeskyExOption) (result, info *Tensor) {
+	if len(options) == 0 {
+		made := opCholeskyEx.several(2, nil, t)
+		return made[0], made[1]
+	}
+	var room [4]option.Setting
+	made := opCholeskyEx.several(2, option.Append(room[:0], options), t)
+	return made[0], made[1]
+}
+
+// LU is the op lu. The LU decomposition with partial pivoting: each matrix is the product of P, L
+// and U. Without pivoting, P is empty.
+//
+// Options: [WithPivot] (default true).
+func (t *Tensor) LU(options ...LUOption) (p, l, u *Tensor) {
+	if len(options) == 0 {
+		made := opLU.several(3, nil, t)
+		return made[0], made[1], made[2]
+	}
+	var room [4]option.Setting
+	made := opLU.several(3, option.Append(room[:0], options), t)
+	return made[0], made[1], made[2]
+}
+
+// LUFactor is the op lu_factor. lu in the packed form that lu_solve takes. A zero on the diagonal
+// of U is an error.
+//
+// Options: [WithPivot] (default true).
+func (t *Tensor) LUFactor(options ...LUFactorOption) (lu, pivots *Tensor) {
+	if len(options) == 0 {
+		made := opLUFactor.several(2, nil, t)
+		return made[0], made[1]
+	}
+	var room [4]option.Setting
+	made := opLUFactor.several(2, option.Append(room[:0], options), t)
+	return made[0], made[1]
+}
+
+// LUFactorEx is the op lu_factor_ex. lu_factor, which reports a failure in info and not as an
+// error.
+//
+// Options: [WithPivot] (default true), [WithCheckErrors] (default false).
+func (t *Tensor) LUFactorEx(options ...LUFactorExOption) (lu, pivots, info *Tensor) {
+	if len(options) == 0 {
+		made := opLUFactorEx.several(3, nil, t)
+		return made[0], made[1], made[2]
+	}
+	var room [4]option.Setting
+	made := opLUFactorEx.several(3, option.Append(room[:0], options), t)
+	return made[0], made[1], made[2]
+}
+
+// LUUnpack is the op lu_unpack. The matrices P, L and U, from the result of lu_factor.
+//
+// Options: [WithUnpackData] (default true), [WithUnpackPivots] (default true).
+func (t *Tensor) LUUnpack(pivots *Tensor, options ...LUUnpackOption) (p, l, u *Tensor) {
+	if len(options) == 0 {
+		made := opLUUnpack.several(3, nil, t, pivots)
+		return made[0], made[1], made[2]
+	}
+	var room [4]option.Setting
+	made := opLUUnpack.several(3, option.Append(room[:0], options), t, pivots)
+	return made[0], made[1], made[2]
+}
+
+// QR is the op qr. The QR decomposition: Q has orthonormal columns, and R is upper triangular.
+//
+// Options: [WithMode] (default QrModeReduced).
+func (t *Tensor) QR(options ...QROption) (q, r *Tensor) {
+	if len(options) == 0 {
+		made := opQR.several(2, nil, t)
+		return made[0], made[1]
+	}
+	var room [4]option.Setting
+	made := opQR.several(2, option.Append(room[:0], options), t)
+	return made[0], made[1]
+}
+
+// GEQRF is the op geqrf. qr in LAPACK's packed form. It has no gradient.
+func (t *Tensor) GEQRF() (a, tau *Tensor) {
+	made := opGEQRF.several(2, nil, t)
+	return made[0], made[1]
+}
+
+// HouseholderProduct is the op householder_product. The first columns of a product of Householder
+// reflections. It turns the result of geqrf into Q.
+func (t *Tensor) HouseholderProduct(tau *Tensor) *Tensor {
+	return opHouseholderProduct.one(nil, t, tau)
+}
+
+// Eigh is the op eigh. The eigenvalues of each symmetric or Hermitian matrix, in ascending order,
+// and its eigenvectors. It reads only one triangle.
+//
+// Options: [WithUpper] (default false).
+func (t *Tensor) Eigh(options ...EighOption) (eigenvalues, eigenvectors *Tensor) {
+	if len(options) == 0 {
+		made := opEigh.several(2, nil, t)
+		return made[0], made[1]
+	}
+	var room [4]option.Setting
+	made := opEigh.several(2, option.Append(room[:0], options), t)
+	return made[0], made[1]
+}
+
+// EigValsH is the op eigvalsh. The eigenvalues of eigh, which are much faster to find alone.
+//
+// Options: [WithUpper] (default false).
+func (t *Tensor) EigValsH(options ...EigValsHOption) *Tensor {
+	if len(options) == 0 {
+		return opEigValsH.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opEigValsH.one(option.Append(room[:0], options), t)
+}
+
+// Eig is the op eig. The eigenvalues and eigenvectors of each square matrix. They are complex, and
+// in no order.
+func (t *Tensor) Eig() (eigenvalues, eigenvectors *Tensor) {
+	made := opEig.several(2, nil, t)
+	return made[0], made[1]
+}
+
+// EigVals is the op eigvals. The eigenvalues of eig.
+func (t *Tensor) EigVals() *Tensor {
+	return opEigVals.one(nil, t)
+}
+
+// SVD is the op svd. The singular value decomposition: each matrix is the product of U, the
+// diagonal matrix of S, and Vh. S descends. It is PyTorch's linalg.svd.
+//
+// Options: [WithFullMatrices] (default true).
+func (t *Tensor) SVD(options ...SVDOption) (u, s, vh *Tensor) {
+	if len(options) == 0 {
+		made := opSVD.several(3, nil, t)
+		return made[0], made[1], made[2]
+	}
+	var room [4]option.Setting
+	made := opSVD.several(3, option.Append(room[:0], options), t)
+	return made[0], made[1], made[2]
+}
+
+// SVDVals is the op svdvals. The singular values of svd, which are much faster to find alone.
+func (t *Tensor) SVDVals() *Tensor {
+	return opSVDVals.one(nil, t)
+}
+
+// SVDLowRank is the op svd_lowrank. An approximation of the largest singular values and their
+// vectors, from a random projection.
+//
+// Options: [WithQ] (default 6), [WithNiter] (default 2), [WithM], [WithGenerator].
+func (t *Tensor) SVDLowRank(options ...SVDLowRankOption) (u, s, v *Tensor) {
+	if len(options) == 0 {
+		made := opSVDLowRank.several(3, nil, t)
+		return made[0], made[1], made[2]
+	}
+	var room [4]option.Setting
+	made := opSVDLowRank.several(3, option.Append(room[:0], options), t)
+	return made[0], made[1], made[2]
+}
+
+// PCALowRank is the op pca_lowrank. Principal component analysis of the rows of t, by svd_lowrank.
+// The columns of V are the principal directions.
+//
+// Options: [WithQ], [WithCenter] (default true), [WithNiter] (default 2), [WithGenerator].
+func (t *Tensor) PCALowRank(options ...PCALowRankOption) (u, s, v *Tensor) {
+	if len(options) == 0 {
+		made := opPCALowRank.several(3, nil, t)
+		return made[0], made[1], made[2]
+	}
+	var room [4]option.Setting
+	made := opPCALowRank.several(3, option.Append(room[:0], options), t)
+	return made[0], made[1], made[2]
+}
+
 // Diag is the op diag. A matrix with a vector on its diagonal, or a copy of the diagonal of a
 // matrix.
 //
@@ -1289,6 +1623,17 @@ func TriuIndices(row int, col int, options ...TriuIndicesOption) *Tensor {
 	return opTriuIndices.one(option.Append(room[:0], options), row, col)
 }
 
+// DiagFlat is the op diagflat. A matrix with all the elements of t on its diagonal.
+//
+// Options: [WithOffset] (default 0).
+func (t *Tensor) DiagFlat(options ...DiagFlatOption) *Tensor {
+	if len(options) == 0 {
+		return opDiagFlat.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opDiagFlat.one(option.Append(room[:0], options), t)
+}
+
 // VectorNorm is the op vector_norm. The norm of order ord over dim, or over all elements. Order 0
 // counts the nonzero elements. Order infinity gives the largest magnitude, and minus infinity the
 // smallest.
@@ -1348,10 +1693,54 @@ func (t *Tensor) CDist(x2 *Tensor, options ...CDistOption) *Tensor {
 	return opCDist.one(option.Append(room[:0], options), t, x2)
 }
 
+// PDist is the op pdist. The distances between the rows of a matrix: the part of cdist(t, t) above
+// its diagonal, as a vector.
+//
+// Options: [WithP] (default 2).
+func (t *Tensor) PDist(options ...PDistOption) *Tensor {
+	if len(options) == 0 {
+		return opPDist.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opPDist.one(option.Append(room[:0], options), t)
+}
+
+// Norm is the op norm. vector_norm, under the name of PyTorch's Tensor.norm.
+//
+// Options: [WithP] (default 2), [WithDim], [WithKeepDim] (default false), [WithDType].
+func (t *Tensor) Norm(options ...NormOption) *Tensor {
+	if len(options) == 0 {
+		return opNorm.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opNorm.one(option.Append(room[:0], options), t)
+}
+
+// Dist is the op dist. The norm of order p of all elements of t - b.
+//
+// Options: [WithP] (default 2).
+func (t *Tensor) Dist(b *Tensor, options ...DistOption) *Tensor {
+	if len(options) == 0 {
+		return opDist.one(nil, t, b)
+	}
+	var room [4]option.Setting
+	return opDist.one(option.Append(room[:0], options), t, b)
+}
+
+// Renorm is the op renorm. Scales down each slice along dim whose norm of order p is above maxnorm.
+func (t *Tensor) Renorm(p float64, dim int, maxnorm float64) *Tensor {
+	return opRenorm.one(nil, t, p, dim, maxnorm)
+}
+
+// RenormInPlace is the op renorm_. renorm, in place.
+func (t *Tensor) RenormInPlace(p float64, dim int, maxnorm float64) error {
+	return opRenormInPlace.act(nil, t, p, dim, maxnorm)
+}
+
 // Embedding is the op embedding. The row of weight for each of t.
 //
 // Options: [WithPaddingIdx], [WithMaxNorm], [WithNormType] (default 2), [WithScaleGradByFreq]
-// (default false).
+// (default false), [WithSparse] (default false).
 func (t *Tensor) Embedding(weight *Tensor, options ...EmbeddingOption) *Tensor {
 	if len(options) == 0 {
 		return opEmbedding.one(nil, t, weight)
@@ -1365,13 +1754,26 @@ func (t *Tensor) Embedding(weight *Tensor, options ...EmbeddingOption) *Tensor {
 //
 // Options: [WithOffsets], [WithMaxNorm], [WithNormType] (default 2), [WithScaleGradByFreq] (default
 // false), [WithMode] (default BagModeMean), [WithPerSampleWeights], [WithIncludeLastOffset]
-// (default false), [WithPaddingIdx].
+// (default false), [WithPaddingIdx], [WithSparse] (default false).
 func (t *Tensor) EmbeddingBag(weight *Tensor, options ...EmbeddingBagOption) *Tensor {
 	if len(options) == 0 {
 		return opEmbeddingBag.one(nil, t, weight)
 	}
 	var room [4]option.Setting
 	return opEmbeddingBag.one(option.Append(room[:0], options), t, weight)
+}
+
+// HasSparseGrad is the op has_sparse_grad. Whether the grad of t is row-sparse, as the option
+// sparse makes it.
+func (t *Tensor) HasSparseGrad() (bool, error) {
+	return opHasSparseGrad.truth(nil, t)
+}
+
+// SparseGrad is the op sparse_grad. The rows of the row-sparse grad of t. Unlike grad, it costs
+// nothing for the other rows.
+func (t *Tensor) SparseGrad() (indices, values *Tensor) {
+	made := opSparseGrad.several(2, nil, t)
+	return made[0], made[1]
 }
 
 // Frac is the op frac. The fractional part, t - trunc(t).
@@ -1450,6 +1852,316 @@ func (t *Tensor) Heaviside(b *Tensor) *Tensor {
 // HeavisideInPlace is the op heaviside_. heaviside, in place.
 func (t *Tensor) HeavisideInPlace(other *Tensor) error {
 	return opHeavisideInPlace.act(nil, t, other)
+}
+
+// Frexp is the op frexp. Splits each element into a mantissa, whose magnitude is in [0.5, 1), and
+// an int32 power of 2.
+func (t *Tensor) Frexp() (mantissa, exponent *Tensor) {
+	made := opFrexp.several(2, nil, t)
+	return made[0], made[1]
+}
+
+// Ldexp is the op ldexp. t * pow(2, b), which undoes frexp.
+func (t *Tensor) Ldexp(b *Tensor) *Tensor {
+	return opLdexp.one(nil, t, b)
+}
+
+// LdexpInPlace is the op ldexp_. ldexp, in place.
+func (t *Tensor) LdexpInPlace(other *Tensor) error {
+	return opLdexpInPlace.act(nil, t, other)
+}
+
+// FloatPower is the op float_power. pow in float64, or in complex128 if an operand is complex.
+func (t *Tensor) FloatPower(b any) *Tensor {
+	return opFloatPower.one(nil, t, b)
+}
+
+// FloatPowerInPlace is the op float_power_. float_power, in place.
+func (t *Tensor) FloatPowerInPlace(other any) error {
+	return opFloatPowerInPlace.act(nil, t, other)
+}
+
+// FFT is the op fft. The discrete Fourier transform along dim. With n, the input is first cut or
+// padded with zeros to that length.
+//
+// Options: [WithN], [WithDim] (default -1), [WithNorm] (default FftNormBackward).
+func (t *Tensor) FFT(options ...FFTOption) *Tensor {
+	if len(options) == 0 {
+		return opFFT.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opFFT.one(option.Append(room[:0], options), t)
+}
+
+// FFT2 is the op fft2. fft in two dimensions, whose lengths are s.
+//
+// Options: [WithS], [WithDim] (default {-2, -1}), [WithNorm] (default FftNormBackward).
+func (t *Tensor) FFT2(options ...FFT2Option) *Tensor {
+	if len(options) == 0 {
+		return opFFT2.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opFFT2.one(option.Append(room[:0], options), t)
+}
+
+// FFTN is the op fftn. fft in the dimensions dim, whose lengths are s. The default is all
+// dimensions, or as many of the last ones as s has lengths.
+//
+// Options: [WithS], [WithDim], [WithNorm] (default FftNormBackward).
+func (t *Tensor) FFTN(options ...FFTNOption) *Tensor {
+	if len(options) == 0 {
+		return opFFTN.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opFFTN.one(option.Append(room[:0], options), t)
+}
+
+// IFFT is the op ifft. The inverse of fft.
+//
+// Options: [WithN], [WithDim] (default -1), [WithNorm] (default FftNormBackward).
+func (t *Tensor) IFFT(options ...IFFTOption) *Tensor {
+	if len(options) == 0 {
+		return opIFFT.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIFFT.one(option.Append(room[:0], options), t)
+}
+
+// IFFT2 is the op ifft2. ifft in two dimensions, whose lengths are s.
+//
+// Options: [WithS], [WithDim] (default {-2, -1}), [WithNorm] (default FftNormBackward).
+func (t *Tensor) IFFT2(options ...IFFT2Option) *Tensor {
+	if len(options) == 0 {
+		return opIFFT2.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIFFT2.one(option.Append(room[:0], options), t)
+}
+
+// IFFTN is the op ifftn. ifft in the dimensions dim, whose lengths are s. The default is all
+// dimensions, or as many of the last ones as s has lengths.
+//
+// Options: [WithS], [WithDim], [WithNorm] (default FftNormBackward).
+func (t *Tensor) IFFTN(options ...IFFTNOption) *Tensor {
+	if len(options) == 0 {
+		return opIFFTN.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIFFTN.one(option.Append(room[:0], options), t)
+}
+
+// RFFT is the op rfft. fft of a real signal. It gives only the first n / 2 + 1 frequencies, as the
+// rest mirror them.
+//
+// Options: [WithN], [WithDim] (default -1), [WithNorm] (default FftNormBackward).
+func (t *Tensor) RFFT(options ...RFFTOption) *Tensor {
+	if len(options) == 0 {
+		return opRFFT.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opRFFT.one(option.Append(room[:0], options), t)
+}
+
+// RFFT2 is the op rfft2. rfft in two dimensions, whose lengths are s. The last of them is the
+// halved one.
+//
+// Options: [WithS], [WithDim] (default {-2, -1}), [WithNorm] (default FftNormBackward).
+func (t *Tensor) RFFT2(options ...RFFT2Option) *Tensor {
+	if len(options) == 0 {
+		return opRFFT2.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opRFFT2.one(option.Append(room[:0], options), t)
+}
+
+// RFFTN is the op rfftn. rfft in the dimensions dim, whose lengths are s. The default is all
+// dimensions, or as many of the last ones as s has lengths.
+//
+// Options: [WithS], [WithDim], [WithNorm] (default FftNormBackward).
+func (t *Tensor) RFFTN(options ...RFFTNOption) *Tensor {
+	if len(options) == 0 {
+		return opRFFTN.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opRFFTN.one(option.Append(room[:0], options), t)
+}
+
+// IRFFT is the op irfft. The inverse of rfft. n is the signal's length, which by default is even.
+//
+// Options: [WithN], [WithDim] (default -1), [WithNorm] (default FftNormBackward).
+func (t *Tensor) IRFFT(options ...IRFFTOption) *Tensor {
+	if len(options) == 0 {
+		return opIRFFT.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIRFFT.one(option.Append(room[:0], options), t)
+}
+
+// IRFFT2 is the op irfft2. irfft in two dimensions, whose lengths are s. The last of them is the
+// halved one.
+//
+// Options: [WithS], [WithDim] (default {-2, -1}), [WithNorm] (default FftNormBackward).
+func (t *Tensor) IRFFT2(options ...IRFFT2Option) *Tensor {
+	if len(options) == 0 {
+		return opIRFFT2.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIRFFT2.one(option.Append(room[:0], options), t)
+}
+
+// IRFFTN is the op irfftn. irfft in the dimensions dim, whose lengths are s. The default is all
+// dimensions, or as many of the last ones as s has lengths.
+//
+// Options: [WithS], [WithDim], [WithNorm] (default FftNormBackward).
+func (t *Tensor) IRFFTN(options ...IRFFTNOption) *Tensor {
+	if len(options) == 0 {
+		return opIRFFTN.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIRFFTN.one(option.Append(room[:0], options), t)
+}
+
+// HFFT is the op hfft. fft of a Hermitian signal, given its first half. The result is real, and has
+// n elements.
+//
+// Options: [WithN], [WithDim] (default -1), [WithNorm] (default FftNormBackward).
+func (t *Tensor) HFFT(options ...HFFTOption) *Tensor {
+	if len(options) == 0 {
+		return opHFFT.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opHFFT.one(option.Append(room[:0], options), t)
+}
+
+// HFFT2 is the op hfft2. hfft in two dimensions, whose lengths are s. The last of them is the
+// halved one.
+//
+// Options: [WithS], [WithDim] (default {-2, -1}), [WithNorm] (default FftNormBackward).
+func (t *Tensor) HFFT2(options ...HFFT2Option) *Tensor {
+	if len(options) == 0 {
+		return opHFFT2.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opHFFT2.one(option.Append(room[:0], options), t)
+}
+
+// HFFTN is the op hfftn. hfft in the dimensions dim, whose lengths are s. The default is all
+// dimensions, or as many of the last ones as s has lengths.
+//
+// Options: [WithS], [WithDim], [WithNorm] (default FftNormBackward).
+func (t *Tensor) HFFTN(options ...HFFTNOption) *Tensor {
+	if len(options) == 0 {
+		return opHFFTN.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opHFFTN.one(option.Append(room[:0], options), t)
+}
+
+// IHFFT is the op ihfft. The inverse of hfft.
+//
+// Options: [WithN], [WithDim] (default -1), [WithNorm] (default FftNormBackward).
+func (t *Tensor) IHFFT(options ...IHFFTOption) *Tensor {
+	if len(options) == 0 {
+		return opIHFFT.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIHFFT.one(option.Append(room[:0], options), t)
+}
+
+// IHFFT2 is the op ihfft2. ihfft in two dimensions, whose lengths are s. The last of them is the
+// halved one.
+//
+// Options: [WithS], [WithDim] (default {-2, -1}), [WithNorm] (default FftNormBackward).
+func (t *Tensor) IHFFT2(options ...IHFFT2Option) *Tensor {
+	if len(options) == 0 {
+		return opIHFFT2.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIHFFT2.one(option.Append(room[:0], options), t)
+}
+
+// IHFFTN is the op ihfftn. ihfft in the dimensions dim, whose lengths are s. The default is all
+// dimensions, or as many of the last ones as s has lengths.
+//
+// Options: [WithS], [WithDim], [WithNorm] (default FftNormBackward).
+func (t *Tensor) IHFFTN(options ...IHFFTNOption) *Tensor {
+	if len(options) == 0 {
+		return opIHFFTN.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIHFFTN.one(option.Append(room[:0], options), t)
+}
+
+// FFTShift is the op fftshift. Moves the zero frequency to the middle of dim, or of every
+// dimension.
+//
+// Options: [WithDim].
+func (t *Tensor) FFTShift(options ...FFTShiftOption) *Tensor {
+	if len(options) == 0 {
+		return opFFTShift.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opFFTShift.one(option.Append(room[:0], options), t)
+}
+
+// IFFTShift is the op ifftshift. The inverse of fftshift.
+//
+// Options: [WithDim].
+func (t *Tensor) IFFTShift(options ...IFFTShiftOption) *Tensor {
+	if len(options) == 0 {
+		return opIFFTShift.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opIFFTShift.one(option.Append(room[:0], options), t)
+}
+
+// FFTFreq is the op fftfreq. The frequency of each element of an fft of length n.
+//
+// Options: [WithD] (default 1), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func FFTFreq(n int, options ...FFTFreqOption) *Tensor {
+	if len(options) == 0 {
+		return opFFTFreq.one(nil, n)
+	}
+	var room [4]option.Setting
+	return opFFTFreq.one(option.Append(room[:0], options), n)
+}
+
+// RFFTFreq is the op rfftfreq. The frequency of each element of an rfft of length n.
+//
+// Options: [WithD] (default 1), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func RFFTFreq(n int, options ...RFFTFreqOption) *Tensor {
+	if len(options) == 0 {
+		return opRFFTFreq.one(nil, n)
+	}
+	var room [4]option.Setting
+	return opRFFTFreq.one(option.Append(room[:0], options), n)
+}
+
+// STFT is the op stft. The short-time Fourier transform of [samples] or [N, samples], as the
+// complex [..., frequencies, frames].
+//
+// Options: [WithHopLength], [WithWinLength], [WithWindow], [WithCenter] (default true),
+// [WithPadMode] (default PadModeReflect), [WithNormalized] (default false), [WithOnesided].
+func (t *Tensor) STFT(nFFT int, options ...STFTOption) *Tensor {
+	if len(options) == 0 {
+		return opSTFT.one(nil, t, nFFT)
+	}
+	var room [4]option.Setting
+	return opSTFT.one(option.Append(room[:0], options), t, nFFT)
+}
+
+// ISTFT is the op istft. The inverse of stft, by overlap-add. It is an error if the windows leave a
+// sample uncovered.
+//
+// Options: [WithHopLength], [WithWinLength], [WithWindow], [WithCenter] (default true),
+// [WithNormalized] (default false), [WithOnesided], [WithLength], [WithReturnComplex] (default
+// false).
+func (t *Tensor) ISTFT(nFFT int, options ...ISTFTOption) *Tensor {
+	if len(options) == 0 {
+		return opISTFT.one(nil, t, nFFT)
+	}
+	var room [4]option.Setting
+	return opISTFT.one(option.Append(room[:0], options), t, nFFT)
 }
 
 // Index is the op index. Python's t[...]. Integers, slices, new axes and an ellipsis give a view.
@@ -1555,6 +2267,201 @@ func (t *Tensor) RepeatInterleave(repeats any, options ...RepeatInterleaveOption
 	}
 	var room [4]option.Setting
 	return opRepeatInterleave.one(option.Append(room[:0], options), t, repeats)
+}
+
+// Slice is the op slice. Python's start:end:step along dim.
+//
+// Options: [WithDim] (default 0), [WithStart], [WithEnd], [WithStep] (default 1).
+func (t *Tensor) Slice(options ...SliceOption) *Tensor {
+	if len(options) == 0 {
+		return opSlice.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opSlice.one(option.Append(room[:0], options), t)
+}
+
+// UnravelIndex is the op unravel_index. The coordinates in shape of each flat index, as one tensor
+// for each dimension.
+func (t *Tensor) UnravelIndex(shape ...int) ([]*Tensor, error) {
+	return opUnravelIndex.list(nil, t, shape)
+}
+
+// Solve is the op solve. The X for which matmul(t, X) is b. Batches broadcast, and b may be a
+// vector, or have one for each matrix. A singular matrix is an error.
+//
+// Options: [WithLeft] (default true).
+func (t *Tensor) Solve(b *Tensor, options ...SolveOption) *Tensor {
+	if len(options) == 0 {
+		return opSolve.one(nil, t, b)
+	}
+	var room [4]option.Setting
+	return opSolve.one(option.Append(room[:0], options), t, b)
+}
+
+// SolveEx is the op solve_ex. solve, which reports a failure in info and not as an error.
+//
+// Options: [WithLeft] (default true), [WithCheckErrors] (default false).
+func (t *Tensor) SolveEx(b *Tensor, options ...SolveExOption) (result, info *Tensor) {
+	if len(options) == 0 {
+		made := opSolveEx.several(2, nil, t, b)
+		return made[0], made[1]
+	}
+	var room [4]option.Setting
+	made := opSolveEx.several(2, option.Append(room[:0], options), t, b)
+	return made[0], made[1]
+}
+
+// SolveTriangular is the op solve_triangular. solve for upper or lower triangular matrices, of
+// which it reads only that triangle. A zero on the diagonal gives infinities or NaN.
+//
+// Options: [WithLeft] (default true), [WithUnitriangular] (default false).
+func (t *Tensor) SolveTriangular(b *Tensor, upper bool, options ...SolveTriangularOption) *Tensor {
+	if len(options) == 0 {
+		return opSolveTriangular.one(nil, t, b, upper)
+	}
+	var room [4]option.Setting
+	return opSolveTriangular.one(option.Append(room[:0], options), t, b, upper)
+}
+
+// LUSolve is the op lu_solve. solve, given the result of lu_factor.
+//
+// Options: [WithLeft] (default true), [WithAdjoint] (default false).
+func (t *Tensor) LUSolve(pivots *Tensor, b *Tensor, options ...LUSolveOption) *Tensor {
+	if len(options) == 0 {
+		return opLUSolve.one(nil, t, pivots, b)
+	}
+	var room [4]option.Setting
+	return opLUSolve.one(option.Append(room[:0], options), t, pivots, b)
+}
+
+// CholeskySolve is the op cholesky_solve. solve, given the matrix's Cholesky factor. The right side
+// comes first, as in PyTorch.
+//
+// Options: [WithUpper] (default false).
+func (t *Tensor) CholeskySolve(factor *Tensor, options ...CholeskySolveOption) *Tensor {
+	if len(options) == 0 {
+		return opCholeskySolve.one(nil, t, factor)
+	}
+	var room [4]option.Setting
+	return opCholeskySolve.one(option.Append(room[:0], options), t, factor)
+}
+
+// CholeskyInverse is the op cholesky_inverse. The inverse of the matrix whose Cholesky factor is t.
+//
+// Options: [WithUpper] (default false).
+func (t *Tensor) CholeskyInverse(options ...CholeskyInverseOption) *Tensor {
+	if len(options) == 0 {
+		return opCholeskyInverse.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opCholeskyInverse.one(option.Append(room[:0], options), t)
+}
+
+// Inv is the op inv. The inverse of each matrix. A singular matrix is an error.
+func (t *Tensor) Inv() *Tensor {
+	return opInv.one(nil, t)
+}
+
+// Inverse is the op inverse. Another name for inv.
+func (t *Tensor) Inverse() *Tensor {
+	return opInverse.one(nil, t)
+}
+
+// InvEx is the op inv_ex. inv, which reports a failure in info and not as an error.
+//
+// Options: [WithCheckErrors] (default false).
+func (t *Tensor) InvEx(options ...InvExOption) (result, info *Tensor) {
+	if len(options) == 0 {
+		made := opInvEx.several(2, nil, t)
+		return made[0], made[1]
+	}
+	var room [4]option.Setting
+	made := opInvEx.several(2, option.Append(room[:0], options), t)
+	return made[0], made[1]
+}
+
+// PInv is the op pinv. The Moore-Penrose pseudoinverse of each matrix.
+//
+// Options: [WithAtol], [WithRtol], [WithHermitian] (default false).
+func (t *Tensor) PInv(options ...PInvOption) *Tensor {
+	if len(options) == 0 {
+		return opPInv.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opPInv.one(option.Append(room[:0], options), t)
+}
+
+// PInvTensor is the op pinv_tensor. pinv with tolerances for each matrix of the batch. Either may
+// be undefined.
+//
+// Options: [WithHermitian] (default false).
+func (t *Tensor) PInvTensor(atol *Tensor, rtol *Tensor, options ...PInvTensorOption) *Tensor {
+	if len(options) == 0 {
+		return opPInvTensor.one(nil, t, atol, rtol)
+	}
+	var room [4]option.Setting
+	return opPInvTensor.one(option.Append(room[:0], options), t, atol, rtol)
+}
+
+// MatrixRank is the op matrix_rank. The number of each matrix's singular values that are above a
+// tolerance.
+//
+// Options: [WithAtol], [WithRtol], [WithHermitian] (default false).
+func (t *Tensor) MatrixRank(options ...MatrixRankOption) *Tensor {
+	if len(options) == 0 {
+		return opMatrixRank.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opMatrixRank.one(option.Append(room[:0], options), t)
+}
+
+// MatrixRankTensor is the op matrix_rank_tensor. matrix_rank with tolerances for each matrix of the
+// batch. Either may be undefined.
+//
+// Options: [WithHermitian] (default false).
+func (t *Tensor) MatrixRankTensor(atol *Tensor, rtol *Tensor, options ...MatrixRankTensorOption) *Tensor {
+	if len(options) == 0 {
+		return opMatrixRankTensor.one(nil, t, atol, rtol)
+	}
+	var room [4]option.Setting
+	return opMatrixRankTensor.one(option.Append(room[:0], options), t, atol, rtol)
+}
+
+// LstSq is the op lstsq. The X of least norm among those that bring matmul(t, X) closest to b. It
+// uses the singular value decomposition, so t may have any rank.
+//
+// Options: [WithRcond].
+func (t *Tensor) LstSq(b *Tensor, options ...LstSqOption) (solution, residuals, rank, singularValues *Tensor) {
+	if len(options) == 0 {
+		made := opLstSq.several(4, nil, t, b)
+		return made[0], made[1], made[2], made[3]
+	}
+	var room [4]option.Setting
+	made := opLstSq.several(4, option.Append(room[:0], options), t, b)
+	return made[0], made[1], made[2], made[3]
+}
+
+// TensorInv is the op tensorinv. The inverse of t under tensordot.
+//
+// Options: [WithInd] (default 2).
+func (t *Tensor) TensorInv(options ...TensorInvOption) *Tensor {
+	if len(options) == 0 {
+		return opTensorInv.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opTensorInv.one(option.Append(room[:0], options), t)
+}
+
+// TensorSolve is the op tensorsolve. The X for which tensordot(t, X, X.dim()) is b. dims of t are
+// first moved to its end.
+//
+// Options: [WithDims].
+func (t *Tensor) TensorSolve(b *Tensor, options ...TensorSolveOption) *Tensor {
+	if len(options) == 0 {
+		return opTensorSolve.one(nil, t, b)
+	}
+	var room [4]option.Setting
+	return opTensorSolve.one(option.Append(room[:0], options), t, b)
 }
 
 // MSELoss is the op mse_loss. The mean squared error. Shapes that differ are an error, where
@@ -1743,6 +2650,176 @@ func (t *Tensor) CTCLoss(targets *Tensor, inputLengths *Tensor, targetLengths *T
 	return opCTCLoss.one(option.Append(room[:0], options), t, targets, inputLengths, targetLengths)
 }
 
+// HingeEmbeddingLoss is the op hinge_embedding_loss. t where the target is 1, and max(0, margin -
+// t) where it is -1.
+//
+// Options: [WithMargin] (default 1), [WithReduction] (default ReductionMean).
+func (t *Tensor) HingeEmbeddingLoss(target *Tensor, options ...HingeEmbeddingLossOption) *Tensor {
+	if len(options) == 0 {
+		return opHingeEmbeddingLoss.one(nil, t, target)
+	}
+	var room [4]option.Setting
+	return opHingeEmbeddingLoss.one(option.Append(room[:0], options), t, target)
+}
+
+// SoftMarginLoss is the op soft_margin_loss. The logistic loss log1p(exp(-target * t)), for targets
+// of 1 and -1.
+//
+// Options: [WithReduction] (default ReductionMean).
+func (t *Tensor) SoftMarginLoss(target *Tensor, options ...SoftMarginLossOption) *Tensor {
+	if len(options) == 0 {
+		return opSoftMarginLoss.one(nil, t, target)
+	}
+	var room [4]option.Setting
+	return opSoftMarginLoss.one(option.Append(room[:0], options), t, target)
+}
+
+// MultiMarginLoss is the op multi_margin_loss. The multi-class hinge loss of the scores [N, C] or
+// [C], for a class index in each row.
+//
+// Options: [WithP] (default 1), [WithMargin] (default 1), [WithWeight], [WithReduction] (default
+// ReductionMean).
+func (t *Tensor) MultiMarginLoss(target *Tensor, options ...MultiMarginLossOption) *Tensor {
+	if len(options) == 0 {
+		return opMultiMarginLoss.one(nil, t, target)
+	}
+	var room [4]option.Setting
+	return opMultiMarginLoss.one(option.Append(room[:0], options), t, target)
+}
+
+// MultiLabelMarginLoss is the op multilabel_margin_loss. The hinge loss of the scores [N, C] or
+// [C], for several classes in each row. The target has the same shape, and lists each row's classes
+// up to a first -1.
+//
+// Options: [WithReduction] (default ReductionMean).
+func (t *Tensor) MultiLabelMarginLoss(target *Tensor, options ...MultiLabelMarginLossOption) *Tensor {
+	if len(options) == 0 {
+		return opMultiLabelMarginLoss.one(nil, t, target)
+	}
+	var room [4]option.Setting
+	return opMultiLabelMarginLoss.one(option.Append(room[:0], options), t, target)
+}
+
+// MultiLabelSoftMarginLoss is the op multilabel_soft_margin_loss. binary_cross_entropy_with_logits,
+// averaged over the classes of the last dimension.
+//
+// Options: [WithWeight], [WithReduction] (default ReductionMean).
+func (t *Tensor) MultiLabelSoftMarginLoss(target *Tensor, options ...MultiLabelSoftMarginLossOption) *Tensor {
+	if len(options) == 0 {
+		return opMultiLabelSoftMarginLoss.one(nil, t, target)
+	}
+	var room [4]option.Setting
+	return opMultiLabelSoftMarginLoss.one(option.Append(room[:0], options), t, target)
+}
+
+// LinearCrossEntropy is the op linear_cross_entropy. cross_entropy of linear(t, linearWeight). It
+// works on a chunk of rows at a time, so the logits of a large vocabulary are never all in memory.
+//
+// Options: [WithLinearBias], [WithWeight], [WithIgnoreIndex] (default -100), [WithReduction]
+// (default ReductionMean), [WithLabelSmoothing] (default 0), [WithBatchChunkSize].
+func (t *Tensor) LinearCrossEntropy(linearWeight *Tensor, target *Tensor, options ...LinearCrossEntropyOption) *Tensor {
+	if len(options) == 0 {
+		return opLinearCrossEntropy.one(nil, t, linearWeight, target)
+	}
+	var room [4]option.Setting
+	return opLinearCrossEntropy.one(option.Append(room[:0], options), t, linearWeight, target)
+}
+
+// Det is the op det. The determinant of each matrix.
+func (t *Tensor) Det() *Tensor {
+	return opDet.one(nil, t)
+}
+
+// SLogDet is the op slogdet. The sign of each determinant, and the logarithm of its magnitude,
+// which does not overflow.
+func (t *Tensor) SLogDet() (sign, logabsdet *Tensor) {
+	made := opSLogDet.several(2, nil, t)
+	return made[0], made[1]
+}
+
+// LogDet is the op logdet. The logarithm of each determinant. It is NaN where a real determinant is
+// negative.
+func (t *Tensor) LogDet() *Tensor {
+	return opLogDet.one(nil, t)
+}
+
+// MatrixPower is the op matrix_power. Raises each matrix to an integer power. A negative one
+// inverts it.
+func (t *Tensor) MatrixPower(n int) *Tensor {
+	return opMatrixPower.one(nil, t, n)
+}
+
+// MatrixExp is the op matrix_exp. The matrix exponential of each matrix.
+func (t *Tensor) MatrixExp() *Tensor {
+	return opMatrixExp.one(nil, t)
+}
+
+// LinalgVander is the op linalg_vander. The Vandermonde matrix of each vector, whose columns are
+// its powers from 0 upward. It is PyTorch's linalg.vander.
+//
+// Options: [WithN].
+func (t *Tensor) LinalgVander(options ...LinalgVanderOption) *Tensor {
+	if len(options) == 0 {
+		return opLinalgVander.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opLinalgVander.one(option.Append(room[:0], options), t)
+}
+
+// MatrixNorm is the op matrix_norm. The norm of the matrices that lie along dim. With no order it
+// is the Frobenius norm. Order 1 gives the largest column sum of magnitudes, infinity the largest
+// row sum, and 2 the largest singular value. Their negatives give the smallest.
+//
+// Options: [WithOrd], [WithDim] (default {-2, -1}), [WithKeepDim] (default false), [WithDType].
+func (t *Tensor) MatrixNorm(options ...MatrixNormOption) *Tensor {
+	if len(options) == 0 {
+		return opMatrixNorm.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opMatrixNorm.one(option.Append(room[:0], options), t)
+}
+
+// NuclearNorm is the op nuclear_norm. The sum of the singular values of the matrices that lie along
+// dim.
+//
+// Options: [WithDim] (default {-2, -1}), [WithKeepDim] (default false), [WithDType].
+func (t *Tensor) NuclearNorm(options ...NuclearNormOption) *Tensor {
+	if len(options) == 0 {
+		return opNuclearNorm.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opNuclearNorm.one(option.Append(room[:0], options), t)
+}
+
+// LinalgNorm is the op linalg_norm. vector_norm along one dimension, or matrix_norm along two. With
+// neither an order nor dim, it is the 2-norm of all elements. It is PyTorch's linalg.norm.
+//
+// Options: [WithOrd], [WithDim], [WithKeepDim] (default false), [WithDType].
+func (t *Tensor) LinalgNorm(options ...LinalgNormOption) *Tensor {
+	if len(options) == 0 {
+		return opLinalgNorm.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opLinalgNorm.one(option.Append(room[:0], options), t)
+}
+
+// Cond is the op cond. The condition number of each matrix, in the matrix_norm of order p.
+//
+// Options: [WithP] (default 2).
+func (t *Tensor) Cond(options ...CondOption) *Tensor {
+	if len(options) == 0 {
+		return opCond.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opCond.one(option.Append(room[:0], options), t)
+}
+
+// CondNamed is the op cond_named. The condition number of each matrix, in the Frobenius norm "fro"
+// or the nuclear norm "nuc".
+func (t *Tensor) CondNamed(p string) *Tensor {
+	return opCondNamed.one(nil, t, p)
+}
+
 // BatchNorm is the op batch_norm. Normalises each channel of [N, C, ...], then applies the weight,
 // the bias and the activation. In training, the running statistics may be omitted.
 //
@@ -1803,6 +2880,18 @@ func (t *Tensor) InstanceNorm(options ...InstanceNormOption) *Tensor {
 	}
 	var room [4]option.Setting
 	return opInstanceNorm.one(option.Append(room[:0], options), t)
+}
+
+// LocalResponseNorm is the op local_response_norm. Divides each element of [N, C, ...] by a power
+// of the mean square over size neighbouring channels: pow(k + alpha * mean, beta).
+//
+// Options: [WithAlpha] (default 1e-4), [WithBeta] (default 0.75), [WithK] (default 1).
+func (t *Tensor) LocalResponseNorm(size int, options ...LocalResponseNormOption) *Tensor {
+	if len(options) == 0 {
+		return opLocalResponseNorm.one(nil, t, size)
+	}
+	var room [4]option.Setting
+	return opLocalResponseNorm.one(option.Append(room[:0], options), t, size)
 }
 
 // MaxPool1d is the op max_pool1d. The largest value in each window of [N, C, L] or [C, L]. NaN
@@ -1982,6 +3071,42 @@ func (t *Tensor) AdaptiveMaxPool3dWithIndices(outputSize ...int) (values, indice
 	return made[0], made[1]
 }
 
+// MaxUnpool1d is the op max_unpool1d. Puts each maximum of max_pool1d_with_indices back in its
+// place, with zeros elsewhere.
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithOutputSize].
+func (t *Tensor) MaxUnpool1d(indices *Tensor, kernelSize []int, options ...MaxUnpool1dOption) *Tensor {
+	if len(options) == 0 {
+		return opMaxUnpool1d.one(nil, t, indices, kernelSize)
+	}
+	var room [4]option.Setting
+	return opMaxUnpool1d.one(option.Append(room[:0], options), t, indices, kernelSize)
+}
+
+// MaxUnpool2d is the op max_unpool2d. Puts each maximum of max_pool2d_with_indices back in its
+// place, with zeros elsewhere.
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithOutputSize].
+func (t *Tensor) MaxUnpool2d(indices *Tensor, kernelSize []int, options ...MaxUnpool2dOption) *Tensor {
+	if len(options) == 0 {
+		return opMaxUnpool2d.one(nil, t, indices, kernelSize)
+	}
+	var room [4]option.Setting
+	return opMaxUnpool2d.one(option.Append(room[:0], options), t, indices, kernelSize)
+}
+
+// MaxUnpool3d is the op max_unpool3d. Puts each maximum of max_pool3d_with_indices back in its
+// place, with zeros elsewhere.
+//
+// Options: [WithStride], [WithPadding] (default 0), [WithOutputSize].
+func (t *Tensor) MaxUnpool3d(indices *Tensor, kernelSize []int, options ...MaxUnpool3dOption) *Tensor {
+	if len(options) == 0 {
+		return opMaxUnpool3d.one(nil, t, indices, kernelSize)
+	}
+	var room [4]option.Setting
+	return opMaxUnpool3d.one(option.Append(room[:0], options), t, indices, kernelSize)
+}
+
 // MatMul is the op matmul. The matrix product. Leading dimensions broadcast, and a vector acts as a
 // row or a column.
 func (t *Tensor) MatMul(b *Tensor) *Tensor {
@@ -2119,6 +3244,78 @@ func (t *Tensor) Cross(b *Tensor, options ...CrossOption) *Tensor {
 	}
 	var room [4]option.Setting
 	return opCross.one(option.Append(room[:0], options), t, b)
+}
+
+// AddBMM is the op addbmm. beta * t + alpha * sum(bmm(a, b), 0).
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) AddBMM(a *Tensor, b *Tensor, options ...AddBMMOption) *Tensor {
+	if len(options) == 0 {
+		return opAddBMM.one(nil, t, a, b)
+	}
+	var room [4]option.Setting
+	return opAddBMM.one(option.Append(room[:0], options), t, a, b)
+}
+
+// AddBMMInPlace is the op addbmm_. addbmm, in place.
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) AddBMMInPlace(a *Tensor, b *Tensor, options ...AddBMMInPlaceOption) error {
+	if len(options) == 0 {
+		return opAddBMMInPlace.act(nil, t, a, b)
+	}
+	var room [4]option.Setting
+	return opAddBMMInPlace.act(option.Append(room[:0], options), t, a, b)
+}
+
+// AddR is the op addr. beta * t + alpha * outer(a, b).
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) AddR(a *Tensor, b *Tensor, options ...AddROption) *Tensor {
+	if len(options) == 0 {
+		return opAddR.one(nil, t, a, b)
+	}
+	var room [4]option.Setting
+	return opAddR.one(option.Append(room[:0], options), t, a, b)
+}
+
+// AddRInPlace is the op addr_. addr, in place.
+//
+// Options: [WithBeta] (default 1), [WithAlpha] (default 1).
+func (t *Tensor) AddRInPlace(a *Tensor, b *Tensor, options ...AddRInPlaceOption) error {
+	if len(options) == 0 {
+		return opAddRInPlace.act(nil, t, a, b)
+	}
+	var room [4]option.Setting
+	return opAddRInPlace.act(option.Append(room[:0], options), t, a, b)
+}
+
+// Inner is the op inner. The dot product of each vector of t with each vector of b, along their
+// last dimensions.
+func (t *Tensor) Inner(b *Tensor) *Tensor {
+	return opInner.one(nil, t, b)
+}
+
+// VDot is the op vdot. dot, with t conjugated.
+func (t *Tensor) VDot(b *Tensor) *Tensor {
+	return opVDot.one(nil, t, b)
+}
+
+// VecDot is the op vecdot. vdot of the vectors along dim. The other dimensions broadcast.
+//
+// Options: [WithDim] (default -1).
+func (t *Tensor) VecDot(b *Tensor, options ...VecDotOption) *Tensor {
+	if len(options) == 0 {
+		return opVecDot.one(nil, t, b)
+	}
+	var room [4]option.Setting
+	return opVecDot.one(option.Append(room[:0], options), t, b)
+}
+
+// MultiDot is the op multi_dot. The product of a chain of matrices, in the order that takes the
+// fewest multiplications. The first and the last may be vectors.
+func MultiDot(tensors []*Tensor) *Tensor {
+	return opMultiDot.one(nil, tensors)
 }
 
 // QuantizeBlocks is the op quantize_blocks. Quantizes a matrix whose rows are whole blocks. The
@@ -2424,6 +3621,112 @@ func (t *Tensor) Dropout3dInPlace(options ...Dropout3dInPlaceOption) error {
 	return opDropout3dInPlace.act(option.Append(room[:0], options), t)
 }
 
+// CauchyInPlace is the op cauchy_. Fills t with samples from a Cauchy distribution.
+//
+// Options: [WithMedian] (default 0), [WithSigma] (default 1), [WithGenerator].
+func (t *Tensor) CauchyInPlace(options ...CauchyInPlaceOption) error {
+	if len(options) == 0 {
+		return opCauchyInPlace.act(nil, t)
+	}
+	var room [4]option.Setting
+	return opCauchyInPlace.act(option.Append(room[:0], options), t)
+}
+
+// GeometricInPlace is the op geometric_. Fills t with the numbers of trials up to a first success,
+// which has the probability p.
+//
+// Options: [WithGenerator].
+func (t *Tensor) GeometricInPlace(p float64, options ...GeometricInPlaceOption) error {
+	if len(options) == 0 {
+		return opGeometricInPlace.act(nil, t, p)
+	}
+	var room [4]option.Setting
+	return opGeometricInPlace.act(option.Append(room[:0], options), t, p)
+}
+
+// LogNormalInPlace is the op log_normal_. Fills t with samples whose logarithms have a normal
+// distribution.
+//
+// Options: [WithMean] (default 1), [WithStd] (default 2), [WithGenerator].
+func (t *Tensor) LogNormalInPlace(options ...LogNormalInPlaceOption) error {
+	if len(options) == 0 {
+		return opLogNormalInPlace.act(nil, t)
+	}
+	var room [4]option.Setting
+	return opLogNormalInPlace.act(option.Append(room[:0], options), t)
+}
+
+// Poisson is the op poisson. A Poisson sample for each rate, in the dtype of the rates.
+//
+// Options: [WithGenerator].
+func (t *Tensor) Poisson(options ...PoissonOption) *Tensor {
+	if len(options) == 0 {
+		return opPoisson.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opPoisson.one(option.Append(room[:0], options), t)
+}
+
+// StandardGamma is the op standard_gamma. A sample of the gamma distribution of rate 1 for each
+// concentration. Its gradient is that of implicit reparameterisation.
+//
+// Options: [WithGenerator].
+func (t *Tensor) StandardGamma(options ...StandardGammaOption) *Tensor {
+	if len(options) == 0 {
+		return opStandardGamma.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opStandardGamma.one(option.Append(room[:0], options), t)
+}
+
+// AlphaDropout is the op alpha_dropout. The dropout for selu, which keeps a mean of 0 and a
+// variance of 1.
+//
+// Options: [WithP] (default 0.5), [WithTraining] (default false), [WithGenerator].
+func (t *Tensor) AlphaDropout(options ...AlphaDropoutOption) *Tensor {
+	if len(options) == 0 {
+		return opAlphaDropout.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opAlphaDropout.one(option.Append(room[:0], options), t)
+}
+
+// AlphaDropoutInPlace is the op alpha_dropout_. alpha_dropout, in place.
+//
+// Options: [WithP] (default 0.5), [WithTraining] (default false), [WithGenerator].
+func (t *Tensor) AlphaDropoutInPlace(options ...AlphaDropoutInPlaceOption) error {
+	if len(options) == 0 {
+		return opAlphaDropoutInPlace.act(nil, t)
+	}
+	var room [4]option.Setting
+	return opAlphaDropoutInPlace.act(option.Append(room[:0], options), t)
+}
+
+// RReLU is the op rrelu. leaky_relu with a random slope for each element in training, and otherwise
+// their mean.
+//
+// Options: [WithLower] (default 1.0 / 8), [WithUpper] (default 1.0 / 3), [WithTraining] (default
+// false), [WithGenerator].
+func (t *Tensor) RReLU(options ...RReLUOption) *Tensor {
+	if len(options) == 0 {
+		return opRReLU.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opRReLU.one(option.Append(room[:0], options), t)
+}
+
+// RReLUInPlace is the op rrelu_. rrelu, in place.
+//
+// Options: [WithLower] (default 1.0 / 8), [WithUpper] (default 1.0 / 3), [WithTraining] (default
+// false), [WithGenerator].
+func (t *Tensor) RReLUInPlace(options ...RReLUInPlaceOption) error {
+	if len(options) == 0 {
+		return opRReLUInPlace.act(nil, t)
+	}
+	var room [4]option.Setting
+	return opRReLUInPlace.act(option.Append(room[:0], options), t)
+}
+
 // Flip is the op flip. A copy in reverse order along each of dims.
 func (t *Tensor) Flip(dims ...int) *Tensor {
 	return opFlip.one(nil, t, dims)
@@ -2507,6 +3810,38 @@ func (t *Tensor) OneHot(options ...OneHotOption) *Tensor {
 	}
 	var room [4]option.Setting
 	return opOneHot.one(option.Append(room[:0], options), t)
+}
+
+// FlipLR is the op fliplr. flip along dimension 1.
+func (t *Tensor) FlipLR() *Tensor {
+	return opFlipLR.one(nil, t)
+}
+
+// FlipUD is the op flipud. flip along dimension 0.
+func (t *Tensor) FlipUD() *Tensor {
+	return opFlipUD.one(nil, t)
+}
+
+// ChannelShuffle is the op channel_shuffle. Splits the channels of [N, C, ...] into groups, and
+// interleaves them.
+func (t *Tensor) ChannelShuffle(groups int) *Tensor {
+	return opChannelShuffle.one(nil, t, groups)
+}
+
+// CartesianProd is the op cartesian_prod. Each way to take one element from each vector, as a row.
+func CartesianProd(tensors []*Tensor) *Tensor {
+	return opCartesianProd.one(nil, tensors)
+}
+
+// Combinations is the op combinations. Each way to choose r elements of a vector, as a row.
+//
+// Options: [WithR] (default 2), [WithWithReplacement] (default false).
+func (t *Tensor) Combinations(options ...CombinationsOption) *Tensor {
+	if len(options) == 0 {
+		return opCombinations.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opCombinations.one(option.Append(room[:0], options), t)
 }
 
 // Sum is the op sum. The sum over dim, or over all elements when no dimension is given.
@@ -2679,6 +4014,12 @@ func (t *Tensor) All(options ...AllOption) *Tensor {
 	}
 	var room [4]option.Setting
 	return opAll.one(option.Append(room[:0], options), t)
+}
+
+// SumToSize is the op sum_to_size. Sums over the dimensions along which shape would broadcast to
+// the shape of t.
+func (t *Tensor) SumToSize(shape ...int) *Tensor {
+	return opSumToSize.one(nil, t, shape)
 }
 
 // Interpolate is the op interpolate. Resizes the 1 to 3 spatial dimensions of [N, C, ...], which
@@ -2905,6 +4246,79 @@ func (t *Tensor) MaskedScatter(mask *Tensor, source *Tensor) *Tensor {
 // MaskedScatterInPlace is the op masked_scatter_. masked_scatter, in place.
 func (t *Tensor) MaskedScatterInPlace(mask *Tensor, source *Tensor) error {
 	return opMaskedScatterInPlace.act(nil, t, mask, source)
+}
+
+// IndexReduce is the op index_reduce. index_add, but slices that have the same index are combined
+// by reduce.
+//
+// Options: [WithIncludeSelf] (default true).
+func (t *Tensor) IndexReduce(dim int, index *Tensor, source *Tensor, reduce ScatterReduction, options ...IndexReduceOption) *Tensor {
+	if len(options) == 0 {
+		return opIndexReduce.one(nil, t, dim, index, source, reduce)
+	}
+	var room [4]option.Setting
+	return opIndexReduce.one(option.Append(room[:0], options), t, dim, index, source, reduce)
+}
+
+// IndexReduceInPlace is the op index_reduce_. index_reduce, in place.
+//
+// Options: [WithIncludeSelf] (default true).
+func (t *Tensor) IndexReduceInPlace(dim int, index *Tensor, source *Tensor, reduce ScatterReduction, options ...IndexReduceInPlaceOption) error {
+	if len(options) == 0 {
+		return opIndexReduceInPlace.act(nil, t, dim, index, source, reduce)
+	}
+	var room [4]option.Setting
+	return opIndexReduceInPlace.act(option.Append(room[:0], options), t, dim, index, source, reduce)
+}
+
+// Put is the op put. A copy of t with the elements of source at the flat positions that index
+// lists.
+//
+// Options: [WithAccumulate] (default false).
+func (t *Tensor) Put(index *Tensor, source *Tensor, options ...PutOption) *Tensor {
+	if len(options) == 0 {
+		return opPut.one(nil, t, index, source)
+	}
+	var room [4]option.Setting
+	return opPut.one(option.Append(room[:0], options), t, index, source)
+}
+
+// PutInPlace is the op put_. put, in place.
+//
+// Options: [WithAccumulate] (default false).
+func (t *Tensor) PutInPlace(index *Tensor, source *Tensor, options ...PutInPlaceOption) error {
+	if len(options) == 0 {
+		return opPutInPlace.act(nil, t, index, source)
+	}
+	var room [4]option.Setting
+	return opPutInPlace.act(option.Append(room[:0], options), t, index, source)
+}
+
+// SelectScatter is the op select_scatter. A copy of t with src in the place of its select.
+func (t *Tensor) SelectScatter(src *Tensor, dim int, index int) *Tensor {
+	return opSelectScatter.one(nil, t, src, dim, index)
+}
+
+// SliceScatter is the op slice_scatter. A copy of t with src in the place of its slice.
+//
+// Options: [WithDim] (default 0), [WithStart], [WithEnd], [WithStep] (default 1).
+func (t *Tensor) SliceScatter(src *Tensor, options ...SliceScatterOption) *Tensor {
+	if len(options) == 0 {
+		return opSliceScatter.one(nil, t, src)
+	}
+	var room [4]option.Setting
+	return opSliceScatter.one(option.Append(room[:0], options), t, src)
+}
+
+// DiagonalScatter is the op diagonal_scatter. A copy of t with src in the place of its diagonal.
+//
+// Options: [WithOffset] (default 0), [WithDim1] (default 0), [WithDim2] (default 1).
+func (t *Tensor) DiagonalScatter(src *Tensor, options ...DiagonalScatterOption) *Tensor {
+	if len(options) == 0 {
+		return opDiagonalScatter.one(nil, t, src)
+	}
+	var room [4]option.Setting
+	return opDiagonalScatter.one(option.Append(room[:0], options), t, src)
 }
 
 // Sort is the op sort. The values sorted along dim, and their original indices. NaN sorts as the
@@ -3146,6 +4560,122 @@ func (t *Tensor) XLogYInPlace(other any) error {
 	return opXLogYInPlace.act(nil, t, other)
 }
 
+// XLog1pY is the op xlog1py. t * log1p(b), which is 0 where t is 0, unless b is NaN.
+func (t *Tensor) XLog1pY(b any) *Tensor {
+	return opXLog1pY.one(nil, t, b)
+}
+
+// LogAddExp2 is the op logaddexp2. log2(exp2(t) + exp2(b)), with no overflow in between.
+func (t *Tensor) LogAddExp2(b *Tensor) *Tensor {
+	return opLogAddExp2.one(nil, t, b)
+}
+
+// Entr is the op entr. -t * log(t), which is 0 at 0 and minus infinity below it.
+func (t *Tensor) Entr() *Tensor {
+	return opEntr.one(nil, t)
+}
+
+// ErfCX is the op erfcx. exp(t * t) * erfc(t), with no overflow in between.
+func (t *Tensor) ErfCX() *Tensor {
+	return opErfCX.one(nil, t)
+}
+
+// Ndtr is the op ndtr. The cumulative distribution function of the standard normal distribution.
+func (t *Tensor) Ndtr() *Tensor {
+	return opNdtr.one(nil, t)
+}
+
+// LogNdtr is the op log_ndtr. The logarithm of ndtr, accurate far into both tails.
+func (t *Tensor) LogNdtr() *Tensor {
+	return opLogNdtr.one(nil, t)
+}
+
+// Ndtri is the op ndtri. The inverse of ndtr.
+func (t *Tensor) Ndtri() *Tensor {
+	return opNdtri.one(nil, t)
+}
+
+// Polygamma is the op polygamma. The nth derivative of digamma.
+func (t *Tensor) Polygamma(n int) *Tensor {
+	return opPolygamma.one(nil, n, t)
+}
+
+// PolygammaInPlace is the op polygamma_. polygamma, in place.
+func (t *Tensor) PolygammaInPlace(n int) error {
+	return opPolygammaInPlace.act(nil, t, n)
+}
+
+// Mvlgamma is the op mvlgamma. The logarithm of the multivariate gamma function in p dimensions.
+func (t *Tensor) Mvlgamma(p int) *Tensor {
+	return opMvlgamma.one(nil, t, p)
+}
+
+// MvlgammaInPlace is the op mvlgamma_. mvlgamma, in place.
+func (t *Tensor) MvlgammaInPlace(p int) error {
+	return opMvlgammaInPlace.act(nil, t, p)
+}
+
+// Igamma is the op igamma. The regularised lower incomplete gamma function, which is the cumulative
+// distribution function at b of a gamma distribution with the concentration t.
+func (t *Tensor) Igamma(b *Tensor) *Tensor {
+	return opIgamma.one(nil, t, b)
+}
+
+// IgammaInPlace is the op igamma_. igamma, in place.
+func (t *Tensor) IgammaInPlace(other *Tensor) error {
+	return opIgammaInPlace.act(nil, t, other)
+}
+
+// Igammac is the op igammac. 1 - igamma(t, b), accurate where that is small.
+func (t *Tensor) Igammac(b *Tensor) *Tensor {
+	return opIgammac.one(nil, t, b)
+}
+
+// IgammacInPlace is the op igammac_. igammac, in place.
+func (t *Tensor) IgammacInPlace(other *Tensor) error {
+	return opIgammacInPlace.act(nil, t, other)
+}
+
+// Zeta is the op zeta. The Hurwitz zeta function: the sum of pow(b + k, -t) over k from 0.
+func (t *Tensor) Zeta(b any) *Tensor {
+	return opZeta.one(nil, t, b)
+}
+
+// I0 is the op i0. The modified Bessel function of the first kind, of order 0.
+func (t *Tensor) I0() *Tensor {
+	return opI0.one(nil, t)
+}
+
+// I0InPlace is the op i0_. i0, in place.
+func (t *Tensor) I0InPlace() error {
+	return opI0InPlace.act(nil, t)
+}
+
+// I0e is the op i0e. exp(-abs(t)) * i0(t), with no overflow in between.
+func (t *Tensor) I0e() *Tensor {
+	return opI0e.one(nil, t)
+}
+
+// I1 is the op i1. The modified Bessel function of the first kind, of order 1.
+func (t *Tensor) I1() *Tensor {
+	return opI1.one(nil, t)
+}
+
+// I1e is the op i1e. exp(-abs(t)) * i1(t), with no overflow in between.
+func (t *Tensor) I1e() *Tensor {
+	return opI1e.one(nil, t)
+}
+
+// BesselJ0 is the op bessel_j0. The Bessel function of the first kind, of order 0.
+func (t *Tensor) BesselJ0() *Tensor {
+	return opBesselJ0.one(nil, t)
+}
+
+// BesselJ1 is the op bessel_j1. The Bessel function of the first kind, of order 1.
+func (t *Tensor) BesselJ1() *Tensor {
+	return opBesselJ1.one(nil, t)
+}
+
 // AMinMax is the op aminmax. amin and amax together.
 //
 // Options: [WithDim], [WithKeepDim] (default false).
@@ -3309,6 +4839,64 @@ func (t *Tensor) BinCount(options ...BinCountOption) *Tensor {
 	}
 	var room [4]option.Setting
 	return opBinCount.one(option.Append(room[:0], options), t)
+}
+
+// NaNMedian is the op nanmedian. median, with each NaN left out.
+func (t *Tensor) NaNMedian() *Tensor {
+	return opNaNMedian.one(nil, t)
+}
+
+// NaNMedianDim is the op nanmedian_dim. median along dim, with each NaN left out.
+//
+// Options: [WithKeepDim] (default false).
+func (t *Tensor) NaNMedianDim(dim int, options ...NaNMedianDimOption) (values, indices *Tensor) {
+	if len(options) == 0 {
+		made := opNaNMedianDim.several(2, nil, t, dim)
+		return made[0], made[1]
+	}
+	var room [4]option.Setting
+	made := opNaNMedianDim.several(2, option.Append(room[:0], options), t, dim)
+	return made[0], made[1]
+}
+
+// NaNQuantile is the op nanquantile. quantile, with each NaN left out.
+//
+// Options: [WithDim], [WithKeepDim] (default false), [WithInterpolation] (default
+// QuantileInterpolationLinear).
+func (t *Tensor) NaNQuantile(q any, options ...NaNQuantileOption) *Tensor {
+	if len(options) == 0 {
+		return opNaNQuantile.one(nil, t, q)
+	}
+	var room [4]option.Setting
+	return opNaNQuantile.one(option.Append(room[:0], options), t, q)
+}
+
+// Histogram is the op histogram. A histogram with bins of equal width, and the edges of its bins.
+// It has no gradient.
+//
+// Options: [WithBins] (default 100), [WithRange], [WithWeight], [WithDensity] (default false).
+func (t *Tensor) Histogram(options ...HistogramOption) (hist, binEdges *Tensor) {
+	if len(options) == 0 {
+		made := opHistogram.several(2, nil, t)
+		return made[0], made[1]
+	}
+	var room [4]option.Setting
+	made := opHistogram.several(2, option.Append(room[:0], options), t)
+	return made[0], made[1]
+}
+
+// HistogramEdges is the op histogram_edges. A histogram whose bins lie between ascending edges. The
+// last bin includes its upper edge.
+//
+// Options: [WithWeight], [WithDensity] (default false).
+func (t *Tensor) HistogramEdges(edges *Tensor, options ...HistogramEdgesOption) (hist, binEdges *Tensor) {
+	if len(options) == 0 {
+		made := opHistogramEdges.several(2, nil, t, edges)
+		return made[0], made[1]
+	}
+	var room [4]option.Setting
+	made := opHistogramEdges.several(2, option.Append(room[:0], options), t, edges)
+	return made[0], made[1]
 }
 
 // Sin is the op sin. The sine of each element, in radians.
@@ -3861,6 +5449,295 @@ func (t *Tensor) Detach() *Tensor {
 	return opDetach.one(nil, t)
 }
 
+// ViewAs is the op view_as. view in the shape of other.
+func (t *Tensor) ViewAs(other *Tensor) *Tensor {
+	return opViewAs.one(nil, t, other)
+}
+
+// ReshapeAs is the op reshape_as. reshape to the shape of other.
+func (t *Tensor) ReshapeAs(other *Tensor) *Tensor {
+	return opReshapeAs.one(nil, t, other)
+}
+
+// Ravel is the op ravel. All elements as a contiguous vector. It copies only if it must.
+func (t *Tensor) Ravel() *Tensor {
+	return opRavel.one(nil, t)
+}
+
+// MH is the op mH. The conjugate transpose of each matrix. It is a view if t is real, and a copy
+// otherwise.
+func (t *Tensor) MH() *Tensor {
+	return opMH.one(nil, t)
+}
+
+// LinalgDiagonal is the op linalg_diagonal. diagonal of the last two dimensions by default. It is
+// PyTorch's linalg.diagonal.
+//
+// Options: [WithOffset] (default 0), [WithDim1] (default -2), [WithDim2] (default -1).
+func (t *Tensor) LinalgDiagonal(options ...LinalgDiagonalOption) *Tensor {
+	if len(options) == 0 {
+		return opLinalgDiagonal.one(nil, t)
+	}
+	var room [4]option.Setting
+	return opLinalgDiagonal.one(option.Append(room[:0], options), t)
+}
+
+// AtLeast1d is the op atleast_1d. Makes a 0-d tensor a vector, and returns any other as it is.
+func (t *Tensor) AtLeast1d() *Tensor {
+	return opAtLeast1d.one(nil, t)
+}
+
+// AtLeast2d is the op atleast_2d. Adds leading dimensions of size 1 until there are two.
+func (t *Tensor) AtLeast2d() *Tensor {
+	return opAtLeast2d.one(nil, t)
+}
+
+// AtLeast3d is the op atleast_3d. atleast_2d, and then a last dimension of size 1 if there are only
+// two.
+func (t *Tensor) AtLeast3d() *Tensor {
+	return opAtLeast3d.one(nil, t)
+}
+
+// AtLeast1dList is the op atleast_1d_list. atleast_1d of each tensor.
+func AtLeast1dList(tensors []*Tensor) ([]*Tensor, error) {
+	return opAtLeast1dList.list(nil, tensors)
+}
+
+// AtLeast2dList is the op atleast_2d_list. atleast_2d of each tensor.
+func AtLeast2dList(tensors []*Tensor) ([]*Tensor, error) {
+	return opAtLeast2dList.list(nil, tensors)
+}
+
+// AtLeast3dList is the op atleast_3d_list. atleast_3d of each tensor.
+func AtLeast3dList(tensors []*Tensor) ([]*Tensor, error) {
+	return opAtLeast3dList.list(nil, tensors)
+}
+
+// HSplit is the op hsplit. sections pieces of equal size along dimension 1, or along a vector.
+func (t *Tensor) HSplit(sections int) ([]*Tensor, error) {
+	return opHSplit.list(nil, t, sections)
+}
+
+// HSplitIndices is the op hsplit_indices. Splits t before each of indices, along dimension 1, or
+// along a vector.
+func (t *Tensor) HSplitIndices(indices ...int) ([]*Tensor, error) {
+	return opHSplitIndices.list(nil, t, indices)
+}
+
+// VSplit is the op vsplit. sections pieces of equal size along dimension 0.
+func (t *Tensor) VSplit(sections int) ([]*Tensor, error) {
+	return opVSplit.list(nil, t, sections)
+}
+
+// VSplitIndices is the op vsplit_indices. Splits t before each of indices, along dimension 0.
+func (t *Tensor) VSplitIndices(indices ...int) ([]*Tensor, error) {
+	return opVSplitIndices.list(nil, t, indices)
+}
+
+// DSplit is the op dsplit. sections pieces of equal size along dimension 2.
+func (t *Tensor) DSplit(sections int) ([]*Tensor, error) {
+	return opDSplit.list(nil, t, sections)
+}
+
+// DSplitIndices is the op dsplit_indices. Splits t before each of indices, along dimension 2.
+func (t *Tensor) DSplitIndices(indices ...int) ([]*Tensor, error) {
+	return opDSplitIndices.list(nil, t, indices)
+}
+
+// HannWindow is the op hann_window. The Hann window. By default it is periodic, which suits stft.
+//
+// Options: [WithPeriodic] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default
+// false).
+func HannWindow(length int, options ...HannWindowOption) *Tensor {
+	if len(options) == 0 {
+		return opHannWindow.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opHannWindow.one(option.Append(room[:0], options), length)
+}
+
+// HammingWindow is the op hamming_window. The Hamming window. By default it is periodic, which
+// suits stft.
+//
+// Options: [WithPeriodic] (default true), [WithAlpha] (default 0.54), [WithBeta] (default 0.46),
+// [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func HammingWindow(length int, options ...HammingWindowOption) *Tensor {
+	if len(options) == 0 {
+		return opHammingWindow.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opHammingWindow.one(option.Append(room[:0], options), length)
+}
+
+// BlackmanWindow is the op blackman_window. The Blackman window. By default it is periodic, which
+// suits stft.
+//
+// Options: [WithPeriodic] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default
+// false).
+func BlackmanWindow(length int, options ...BlackmanWindowOption) *Tensor {
+	if len(options) == 0 {
+		return opBlackmanWindow.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opBlackmanWindow.one(option.Append(room[:0], options), length)
+}
+
+// BartlettWindow is the op bartlett_window. The Bartlett window. By default it is periodic, which
+// suits stft.
+//
+// Options: [WithPeriodic] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default
+// false).
+func BartlettWindow(length int, options ...BartlettWindowOption) *Tensor {
+	if len(options) == 0 {
+		return opBartlettWindow.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opBartlettWindow.one(option.Append(room[:0], options), length)
+}
+
+// KaiserWindow is the op kaiser_window. The Kaiser window. By default it is periodic, which suits
+// stft.
+//
+// Options: [WithPeriodic] (default true), [WithBeta] (default 12), [WithDType], [WithDevice],
+// [WithRequiresGrad] (default false).
+func KaiserWindow(length int, options ...KaiserWindowOption) *Tensor {
+	if len(options) == 0 {
+		return opKaiserWindow.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opKaiserWindow.one(option.Append(room[:0], options), length)
+}
+
+// WindowsBartlett is the op windows_bartlett. The triangular Bartlett window, as in PyTorch's
+// signal.windows.
+//
+// Options: [WithSym] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func WindowsBartlett(length int, options ...WindowsBartlettOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsBartlett.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsBartlett.one(option.Append(room[:0], options), length)
+}
+
+// WindowsBlackman is the op windows_blackman. The Blackman window, as in PyTorch's signal.windows.
+//
+// Options: [WithSym] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func WindowsBlackman(length int, options ...WindowsBlackmanOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsBlackman.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsBlackman.one(option.Append(room[:0], options), length)
+}
+
+// WindowsCosine is the op windows_cosine. Half a period of a sine, as in PyTorch's signal.windows.
+//
+// Options: [WithSym] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func WindowsCosine(length int, options ...WindowsCosineOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsCosine.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsCosine.one(option.Append(room[:0], options), length)
+}
+
+// WindowsExponential is the op windows_exponential. The exponential window, as in PyTorch's
+// signal.windows.
+//
+// Options: [WithCenter], [WithTau] (default 1), [WithSym] (default true), [WithDType],
+// [WithDevice], [WithRequiresGrad] (default false).
+func WindowsExponential(length int, options ...WindowsExponentialOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsExponential.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsExponential.one(option.Append(room[:0], options), length)
+}
+
+// WindowsGaussian is the op windows_gaussian. The Gaussian window, as in PyTorch's signal.windows.
+//
+// Options: [WithStd] (default 1), [WithSym] (default true), [WithDType], [WithDevice],
+// [WithRequiresGrad] (default false).
+func WindowsGaussian(length int, options ...WindowsGaussianOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsGaussian.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsGaussian.one(option.Append(room[:0], options), length)
+}
+
+// WindowsGeneralCosine is the op windows_general_cosine. A sum of cosines, with the factors a and
+// alternating signs, as in PyTorch's signal.windows.
+//
+// Options: [WithSym] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func WindowsGeneralCosine(length int, a []float64, options ...WindowsGeneralCosineOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsGeneralCosine.one(nil, length, a)
+	}
+	var room [4]option.Setting
+	return opWindowsGeneralCosine.one(option.Append(room[:0], options), length, a)
+}
+
+// WindowsGeneralHamming is the op windows_general_hamming. A constant minus a cosine, as in
+// PyTorch's signal.windows.
+//
+// Options: [WithAlpha] (default 0.54), [WithSym] (default true), [WithDType], [WithDevice],
+// [WithRequiresGrad] (default false).
+func WindowsGeneralHamming(length int, options ...WindowsGeneralHammingOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsGeneralHamming.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsGeneralHamming.one(option.Append(room[:0], options), length)
+}
+
+// WindowsHamming is the op windows_hamming. The Hamming window, as in PyTorch's signal.windows.
+//
+// Options: [WithSym] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func WindowsHamming(length int, options ...WindowsHammingOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsHamming.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsHamming.one(option.Append(room[:0], options), length)
+}
+
+// WindowsHann is the op windows_hann. The Hann window, as in PyTorch's signal.windows.
+//
+// Options: [WithSym] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func WindowsHann(length int, options ...WindowsHannOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsHann.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsHann.one(option.Append(room[:0], options), length)
+}
+
+// WindowsKaiser is the op windows_kaiser. The Kaiser window, as in PyTorch's signal.windows.
+//
+// Options: [WithBeta] (default 12), [WithSym] (default true), [WithDType], [WithDevice],
+// [WithRequiresGrad] (default false).
+func WindowsKaiser(length int, options ...WindowsKaiserOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsKaiser.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsKaiser.one(option.Append(room[:0], options), length)
+}
+
+// WindowsNuttall is the op windows_nuttall. Nuttall's four-term Blackman-Harris window, as in
+// PyTorch's signal.windows.
+//
+// Options: [WithSym] (default true), [WithDType], [WithDevice], [WithRequiresGrad] (default false).
+func WindowsNuttall(length int, options ...WindowsNuttallOption) *Tensor {
+	if len(options) == 0 {
+		return opWindowsNuttall.one(nil, length)
+	}
+	var room [4]option.Setting
+	return opWindowsNuttall.one(option.Append(room[:0], options), length)
+}
+
 const (
 	opReLU op = iota
 	opReLUInPlace
@@ -3896,6 +5773,8 @@ const (
 	opGLU
 	opSoftmax
 	opLogSoftmax
+	opSoftmin
+	opTanhShrink
 	opAdd
 	opAddInPlace
 	opSub
@@ -3945,6 +5824,12 @@ const (
 	opGCDInPlace
 	opLCM
 	opLCMInPlace
+	opTrapezoid
+	opTrapezoidAt
+	opCumulativeTrapezoid
+	opCumulativeTrapezoidAt
+	opGradient
+	opGradientAt
 	opEq
 	opEqInPlace
 	opNe
@@ -4008,6 +5893,9 @@ const (
 	opStack
 	opHStack
 	opVStack
+	opDStack
+	opColumnStack
+	opTypeAs
 	opEmpty
 	opEmptyStrided
 	opZeros
@@ -4024,6 +5912,27 @@ const (
 	opArange
 	opLinspace
 	opLogspace
+	opNewEmpty
+	opNewZeros
+	opNewOnes
+	opNewFull
+	opCholesky
+	opCholeskyEx
+	opLU
+	opLUFactor
+	opLUFactorEx
+	opLUUnpack
+	opQR
+	opGEQRF
+	opHouseholderProduct
+	opEigh
+	opEigValsH
+	opEig
+	opEigVals
+	opSVD
+	opSVDVals
+	opSVDLowRank
+	opPCALowRank
 	opDiag
 	opDiagEmbed
 	opBlockDiag
@@ -4033,13 +5942,21 @@ const (
 	opTriuInPlace
 	opTrilIndices
 	opTriuIndices
+	opDiagFlat
 	opVectorNorm
 	opNormalize
 	opCosineSimilarity
 	opPairwiseDistance
 	opCDist
+	opPDist
+	opNorm
+	opDist
+	opRenorm
+	opRenormInPlace
 	opEmbedding
 	opEmbeddingBag
+	opHasSparseGrad
+	opSparseGrad
 	opFrac
 	opFracInPlace
 	opSignBit
@@ -4053,6 +5970,35 @@ const (
 	opNextAfterInPlace
 	opHeaviside
 	opHeavisideInPlace
+	opFrexp
+	opLdexp
+	opLdexpInPlace
+	opFloatPower
+	opFloatPowerInPlace
+	opFFT
+	opFFT2
+	opFFTN
+	opIFFT
+	opIFFT2
+	opIFFTN
+	opRFFT
+	opRFFT2
+	opRFFTN
+	opIRFFT
+	opIRFFT2
+	opIRFFTN
+	opHFFT
+	opHFFT2
+	opHFFTN
+	opIHFFT
+	opIHFFT2
+	opIHFFTN
+	opFFTShift
+	opIFFTShift
+	opFFTFreq
+	opRFFTFreq
+	opSTFT
+	opISTFT
 	opIndex
 	opSelect
 	opNarrow
@@ -4066,6 +6012,24 @@ const (
 	opTakeAlongDim
 	opMaskedSelect
 	opRepeatInterleave
+	opSlice
+	opUnravelIndex
+	opSolve
+	opSolveEx
+	opSolveTriangular
+	opLUSolve
+	opCholeskySolve
+	opCholeskyInverse
+	opInv
+	opInverse
+	opInvEx
+	opPInv
+	opPInvTensor
+	opMatrixRank
+	opMatrixRankTensor
+	opLstSq
+	opTensorInv
+	opTensorSolve
 	opMSELoss
 	opNLLLoss
 	opCrossEntropy
@@ -4081,11 +6045,29 @@ const (
 	opCosineEmbeddingLoss
 	opTripletMarginLoss
 	opCTCLoss
+	opHingeEmbeddingLoss
+	opSoftMarginLoss
+	opMultiMarginLoss
+	opMultiLabelMarginLoss
+	opMultiLabelSoftMarginLoss
+	opLinearCrossEntropy
+	opDet
+	opSLogDet
+	opLogDet
+	opMatrixPower
+	opMatrixExp
+	opLinalgVander
+	opMatrixNorm
+	opNuclearNorm
+	opLinalgNorm
+	opCond
+	opCondNamed
 	opBatchNorm
 	opLayerNorm
 	opRMSNorm
 	opGroupNorm
 	opInstanceNorm
+	opLocalResponseNorm
 	opMaxPool1d
 	opMaxPool1dWithIndices
 	opAvgPool1d
@@ -4104,6 +6086,9 @@ const (
 	opAdaptiveAvgPool3d
 	opAdaptiveMaxPool3d
 	opAdaptiveMaxPool3dWithIndices
+	opMaxUnpool1d
+	opMaxUnpool2d
+	opMaxUnpool3d
 	opMatMul
 	opMM
 	opBMM
@@ -4120,6 +6105,14 @@ const (
 	opOuter
 	opKron
 	opCross
+	opAddBMM
+	opAddBMMInPlace
+	opAddR
+	opAddRInPlace
+	opInner
+	opVDot
+	opVecDot
+	opMultiDot
 	opQuantizeBlocks
 	opDequantizeBlocks
 	opInterleaveBlocks
@@ -4149,6 +6142,15 @@ const (
 	opDropout2dInPlace
 	opDropout3d
 	opDropout3dInPlace
+	opCauchyInPlace
+	opGeometricInPlace
+	opLogNormalInPlace
+	opPoisson
+	opStandardGamma
+	opAlphaDropout
+	opAlphaDropoutInPlace
+	opRReLU
+	opRReLUInPlace
 	opFlip
 	opRoll
 	opRot90
@@ -4159,6 +6161,11 @@ const (
 	opPixelUnshuffle
 	opIm2Col
 	opOneHot
+	opFlipLR
+	opFlipUD
+	opChannelShuffle
+	opCartesianProd
+	opCombinations
 	opSum
 	opMean
 	opProd
@@ -4175,6 +6182,7 @@ const (
 	opArgMin
 	opAny
 	opAll
+	opSumToSize
 	opInterpolate
 	opGridSample
 	opCumSum
@@ -4201,6 +6209,13 @@ const (
 	opIndexPutInPlace
 	opMaskedScatter
 	opMaskedScatterInPlace
+	opIndexReduce
+	opIndexReduceInPlace
+	opPut
+	opPutInPlace
+	opSelectScatter
+	opSliceScatter
+	opDiagonalScatter
 	opSort
 	opArgSort
 	opTopK
@@ -4232,6 +6247,29 @@ const (
 	opLogAddExp
 	opXLogY
 	opXLogYInPlace
+	opXLog1pY
+	opLogAddExp2
+	opEntr
+	opErfCX
+	opNdtr
+	opLogNdtr
+	opNdtri
+	opPolygamma
+	opPolygammaInPlace
+	opMvlgamma
+	opMvlgammaInPlace
+	opIgamma
+	opIgammaInPlace
+	opIgammac
+	opIgammacInPlace
+	opZeta
+	opI0
+	opI0InPlace
+	opI0e
+	opI1
+	opI1e
+	opBesselJ0
+	opBesselJ1
 	opAMinMax
 	opCountNonZero
 	opNaNSum
@@ -4247,6 +6285,11 @@ const (
 	opQuantile
 	opHistC
 	opBinCount
+	opNaNMedian
+	opNaNMedianDim
+	opNaNQuantile
+	opHistogram
+	opHistogramEdges
 	opSin
 	opSinInPlace
 	opCos
@@ -4344,4 +6387,37 @@ const (
 	opAsStrided
 	opAsStridedInPlace
 	opDetach
+	opViewAs
+	opReshapeAs
+	opRavel
+	opMH
+	opLinalgDiagonal
+	opAtLeast1d
+	opAtLeast2d
+	opAtLeast3d
+	opAtLeast1dList
+	opAtLeast2dList
+	opAtLeast3dList
+	opHSplit
+	opHSplitIndices
+	opVSplit
+	opVSplitIndices
+	opDSplit
+	opDSplitIndices
+	opHannWindow
+	opHammingWindow
+	opBlackmanWindow
+	opBartlettWindow
+	opKaiserWindow
+	opWindowsBartlett
+	opWindowsBlackman
+	opWindowsCosine
+	opWindowsExponential
+	opWindowsGaussian
+	opWindowsGeneralCosine
+	opWindowsGeneralHamming
+	opWindowsHamming
+	opWindowsHann
+	opWindowsKaiser
+	opWindowsNuttall
 )

@@ -107,6 +107,23 @@ func (e MemoryFormat) spelling() string {
 	return spellingAt(int(e), []string{0: "preserve", 1: "contiguous", 2: "channels_last", 3: "channels_last3d"})
 }
 
+// QrMode is an enumeration. What `qr` gives for an M × N matrix, where K is the smaller size.
+// `Reduced` gives a Q of M × K, and `Complete` one of M × M. `R` gives an empty Q.
+type QrMode int
+
+// QrModeReduced is a value of [QrMode].
+const QrModeReduced QrMode = 0
+
+// QrModeComplete is a value of [QrMode].
+const QrModeComplete QrMode = 1
+
+// QrModeR is a value of [QrMode].
+const QrModeR QrMode = 2
+
+func (e QrMode) spelling() string {
+	return spellingAt(int(e), []string{0: "reduced", 1: "complete", 2: "r"})
+}
+
 // CdistMode is an enumeration. Whether `cdist` computes Euclidean distances by a matrix product,
 // which is faster but less accurate. `UseMmForEuclidDistIfNecessary` does so if either input has
 // over 25 rows.
@@ -139,6 +156,23 @@ const BagModeMax BagMode = 2
 
 func (e BagMode) spelling() string {
 	return spellingAt(int(e), []string{0: "sum", 1: "mean", 2: "max"})
+}
+
+// FftNorm is an enumeration. Which direction of a Fourier transform divides by the length. With
+// `Ortho`, both divide by its square root.
+type FftNorm int
+
+// FftNormBackward is a value of [FftNorm].
+const FftNormBackward FftNorm = 0
+
+// FftNormOrtho is a value of [FftNorm].
+const FftNormOrtho FftNorm = 1
+
+// FftNormForward is a value of [FftNorm].
+const FftNormForward FftNorm = 2
+
+func (e FftNorm) spelling() string {
+	return spellingAt(int(e), []string{0: "backward", 1: "ortho", 2: "forward"})
 }
 
 // Reduction is an enumeration. How a loss combines its elements. `BatchMean`, for `kl_div` alone,
@@ -329,7 +363,7 @@ func (e Indexing) spelling() string {
 // WithAccumulate sets the option accumulate. Adds the values to the existing elements, instead of
 // replacing them.
 //
-// It is for [Tensor.IndexPut], [Tensor.IndexPutInPlace].
+// It is for [Tensor.IndexPut], [Tensor.IndexPutInPlace], [Tensor.Put], [Tensor.PutInPlace].
 func WithAccumulate(value bool) option.WithAccumulate {
 	return option.New[option.WithAccumulate]("accumulate", value)
 }
@@ -342,6 +376,14 @@ func WithAccumulate(value bool) option.WithAccumulate {
 //     activation of the feed-forward network.
 func WithActivation(value Activation) option.WithActivation {
 	return option.New[option.WithActivation]("activation", value)
+}
+
+// WithAdjoint sets the option adjoint. Solves with the conjugate transpose of the matrix that was
+// factorised.
+//
+// It is for [Tensor.LUSolve].
+func WithAdjoint(value bool) option.WithAdjoint {
+	return option.New[option.WithAdjoint]("adjoint", value)
 }
 
 // WithAlignCorners sets the option align_corners.
@@ -358,12 +400,16 @@ func WithAlignCorners(value bool) option.WithAlignCorners {
 //     nn.NewELU: The value that negative inputs tend to, negated.
 //   - [Tensor.Add], [Tensor.AddInPlace], [Tensor.Sub], [Tensor.SubInPlace]: Multiplies the second
 //     operand.
+//   - [Tensor.LocalResponseNorm]: Multiplies the mean square.
 //   - [Tensor.AddMM], [Tensor.AddMMInPlace], [Tensor.AddMV], [Tensor.AddMVInPlace],
-//     [Tensor.BAddBMM], [Tensor.BAddBMMInPlace]: Multiplies the product.
+//     [Tensor.BAddBMM], [Tensor.BAddBMMInPlace], [Tensor.AddBMM], [Tensor.AddBMMInPlace],
+//     [Tensor.AddR], [Tensor.AddRInPlace]: Multiplies the product.
 //   - [Tensor.IndexAdd], [Tensor.IndexAddInPlace]: The source is multiplied by this.
+//   - [HammingWindow]: The constant term.
+//   - [WindowsGeneralHamming]: The constant term. The cosine's factor is 1 minus this.
 //   - nn.NewLocalResponseNorm: Multiplies the mean of the squares.
 func WithAlpha(value any) option.WithAlpha {
-	return option.New[option.WithAlpha]("alpha", value)
+	return option.New[option.WithAlpha]("alpha", spelled(value))
 }
 
 // WithAntialias sets the option antialias. Widens the filter when downsampling. It is optional for
@@ -396,9 +442,9 @@ func WithAssumeUnique(value bool) option.WithAssumeUnique {
 	return option.New[option.WithAssumeUnique]("assume_unique", value)
 }
 
-// WithAtol sets the option atol. The absolute tolerance.
-//
-// It is for [Tensor.IsClose], [Tensor.AllClose].
+// WithAtol sets the option atol.
+//   - [Tensor.IsClose], [Tensor.AllClose]: The absolute tolerance.
+//   - [Tensor.PInv], [Tensor.MatrixRank]: Singular values up to this count as zero.
 func WithAtol(value float64) option.WithAtol {
 	return option.New[option.WithAtol]("atol", value)
 }
@@ -427,12 +473,25 @@ func WithBase(value float64) option.WithBase {
 	return option.New[option.WithBase]("base", value)
 }
 
+// WithBatchChunkSize sets the option batch_chunk_size. The rows in a chunk. The default follows
+// from the number of classes.
+//
+// It is for [Tensor.LinearCrossEntropy].
+func WithBatchChunkSize(value int) option.WithBatchChunkSize {
+	return option.New[option.WithBatchChunkSize]("batch_chunk_size", value)
+}
+
 // WithBeta sets the option beta.
 //   - [Tensor.Softplus], nn.NewSoftplus: The sharpness of the bend.
 //   - [Tensor.SmoothL1Loss], nn.NewSmoothL1Loss: The error below which the loss is quadratic.
+//   - [Tensor.LocalResponseNorm]: The divisor's exponent.
 //   - [Tensor.AddMM], [Tensor.AddMMInPlace], [Tensor.AddMV], [Tensor.AddMVInPlace],
-//     [Tensor.BAddBMM], [Tensor.BAddBMMInPlace]: With 0, the input is ignored, so its NaNs do not
+//     [Tensor.BAddBMM], [Tensor.BAddBMMInPlace], [Tensor.AddBMM], [Tensor.AddBMMInPlace],
+//     [Tensor.AddR], [Tensor.AddRInPlace]: With 0, the input is ignored, so its NaNs do not
 //     propagate.
+//   - [HammingWindow]: The cosine's factor.
+//   - [KaiserWindow], [WindowsKaiser]: A larger value gives a narrower window, with lower side
+//     lobes.
 //   - nn.NewLocalResponseNorm: The power of the denominator.
 func WithBeta(value any) option.WithBeta {
 	return option.New[option.WithBeta]("beta", spelled(value))
@@ -450,7 +509,7 @@ func WithBias(value *Tensor) option.WithBias {
 
 // WithBins sets the option bins. The number of bins.
 //
-// It is for [Tensor.HistC].
+// It is for [Tensor.HistC], [Tensor.Histogram].
 func WithBins(value int) option.WithBins {
 	return option.New[option.WithBins]("bins", value)
 }
@@ -479,6 +538,23 @@ func WithCausalVariant(value CausalVariant) option.WithCausalVariant {
 // nn.NewMaxPool3d, nn.NewAvgPool1d, nn.NewAvgPool2d, nn.NewAvgPool3d.
 func WithCeilMode(value bool) option.WithCeilMode {
 	return option.New[option.WithCeilMode]("ceil_mode", value)
+}
+
+// WithCenter sets the option center.
+//   - [Tensor.PCALowRank]: Subtracts each column's mean first.
+//   - [Tensor.STFT], [Tensor.ISTFT]: Whether the signal is padded at both ends, so that frame t is
+//     centred on sample t × hop.
+//   - [WindowsExponential]: The place of the peak. The default is the middle, which a symmetric
+//     window must have.
+func WithCenter(value any) option.WithCenter {
+	return option.New[option.WithCenter]("center", spelled(value))
+}
+
+// WithCheckErrors sets the option check_errors. Makes a failure an error after all.
+//
+// It is for [Tensor.CholeskyEx], [Tensor.LUFactorEx], [Tensor.SolveEx], [Tensor.InvEx].
+func WithCheckErrors(value bool) option.WithCheckErrors {
+	return option.New[option.WithCheckErrors]("check_errors", value)
 }
 
 // WithComputeMode sets the option compute_mode. Whether Euclidean distances are computed by a
@@ -513,22 +589,35 @@ func WithCountIncludePad(value bool) option.WithCountIncludePad {
 	return option.New[option.WithCountIncludePad]("count_include_pad", value)
 }
 
+// WithD sets the option d. The spacing of the samples.
+//
+// It is for [FFTFreq], [RFFTFreq].
+func WithD(value float64) option.WithD {
+	return option.New[option.WithD]("d", value)
+}
+
 // WithDType sets the option dtype.
-//   - [Tensor.Softmax], [Tensor.LogSoftmax]: Casts the input first.
+//   - [Tensor.Softmax], [Tensor.LogSoftmax], [Tensor.Softmin]: Casts the input first.
 //   - [Empty], [EmptyStrided], [Zeros], [Ones], [Full], [EmptyLike], [ZerosLike], [OnesLike],
-//     [FullLike], [Eye], [Arange], [Linspace]: The dtype of the new tensors. The default is
-//     float32, unless the op infers it from its scalar arguments. A _like op takes its input's.
-//   - [Logspace], [Rand], [RandN], [RandInt], [RandPerm], [RandLike], [RandNLike], [RandIntLike],
-//     [NormalSized], nn.NewPReLU, nn.NewMultiheadAttention, nn.NewConv1d, nn.NewConv2d,
-//     nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d,
-//     nn.NewEmbedding, nn.NewEmbeddingBag, nn.NewLinear, nn.NewBilinear, nn.NewBatchNorm1d,
-//     nn.NewBatchNorm2d, nn.NewBatchNorm3d, nn.NewInstanceNorm1d, nn.NewInstanceNorm2d,
-//     nn.NewInstanceNorm3d, nn.NewGroupNorm, nn.NewLayerNorm, nn.NewRMSNorm, nn.NewRNN, nn.NewLSTM,
-//     nn.NewGRU, nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, nn.NewTransformerEncoderLayer,
-//     nn.NewTransformerDecoderLayer, nn.NewTransformer: The dtype of the new tensors.
+//     [FullLike], [Eye], [Arange], [Linspace], [Tensor.NewEmpty], [Tensor.NewZeros],
+//     [Tensor.NewOnes], [Tensor.NewFull]: The dtype of the new tensors. The default is float32,
+//     unless the op infers it from its scalar arguments. A _like op takes its input's.
+//   - [Logspace], [FFTFreq], [RFFTFreq], [Rand], [RandN], [RandInt], [RandPerm], [RandLike],
+//     [RandNLike], [RandIntLike], [NormalSized], [HannWindow], [HammingWindow], [BlackmanWindow],
+//     [BartlettWindow], [KaiserWindow], [WindowsBartlett], [WindowsBlackman], [WindowsCosine],
+//     [WindowsExponential], [WindowsGaussian], [WindowsGeneralCosine], [WindowsGeneralHamming],
+//     [WindowsHamming], [WindowsHann], [WindowsKaiser], [WindowsNuttall], nn.NewPReLU,
+//     nn.NewMultiheadAttention, nn.NewConv1d, nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d,
+//     nn.NewConvTranspose2d, nn.NewConvTranspose3d, nn.NewEmbedding, nn.NewEmbeddingBag,
+//     nn.NewLinear, nn.NewBilinear, nn.NewBatchNorm1d, nn.NewBatchNorm2d, nn.NewBatchNorm3d,
+//     nn.NewInstanceNorm1d, nn.NewInstanceNorm2d, nn.NewInstanceNorm3d, nn.NewGroupNorm,
+//     nn.NewLayerNorm, nn.NewRMSNorm, nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewRNNCell,
+//     nn.NewGRUCell, nn.NewLSTMCell, nn.NewTransformerEncoderLayer, nn.NewTransformerDecoderLayer,
+//     nn.NewTransformer: The dtype of the new tensors.
 //   - [TrilIndices], [TriuIndices]: The dtype of the new tensors. The default is int64, and int32
 //     is the other choice.
-//   - [Tensor.VectorNorm]: The input is cast to this first.
+//   - [Tensor.VectorNorm], [Tensor.Norm], [Tensor.MatrixNorm], [Tensor.NuclearNorm],
+//     [Tensor.LinalgNorm]: The input is cast to this first.
 //   - [Tensor.Sum], [Tensor.Mean], [Tensor.Prod], [Tensor.CumSum], [Tensor.CumSumInPlace],
 //     [Tensor.CumProd], [Tensor.CumProdInPlace], [Tensor.NaNSum], [Tensor.NaNMean]: The input is
 //     cast to this first. Without it, integers and bools give int64.
@@ -551,6 +640,13 @@ func WithDelta(value float64) option.WithDelta {
 	return option.New[option.WithDelta]("delta", value)
 }
 
+// WithDensity sets the option density. Scales the bins so that their integral is 1.
+//
+// It is for [Tensor.Histogram], [Tensor.HistogramEdges].
+func WithDensity(value bool) option.WithDensity {
+	return option.New[option.WithDensity]("density", value)
+}
+
 // WithDescending sets the option descending. Puts the largest values first.
 //
 // It is for [Tensor.Sort], [Tensor.ArgSort].
@@ -562,11 +658,16 @@ func WithDescending(value bool) option.WithDescending {
 //   - [Tensor.PinMemory]: The GPU that the tensor will be copied to or from. The default is CUDA
 //     device 0.
 //   - [Empty], [EmptyStrided], [Zeros], [Ones], [Full], [EmptyLike], [ZerosLike], [OnesLike],
-//     [FullLike], [Eye], [Arange], [Linspace]: The device that the new tensors are made on. The
-//     default is the CPU. A _like op takes its input's.
-//   - [Logspace], [TrilIndices], [TriuIndices], [Rand], [RandN], [RandInt], [RandPerm], [RandLike],
-//     [RandNLike], [RandIntLike], [NormalSized], nn.NewPReLU, nn.NewMultiheadAttention,
-//     nn.NewConv1d, nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d,
+//     [FullLike], [Eye], [Arange], [Linspace], [Tensor.NewEmpty], [Tensor.NewZeros],
+//     [Tensor.NewOnes], [Tensor.NewFull]: The device that the new tensors are made on. The default
+//     is the CPU. A _like op takes its input's.
+//   - [Logspace], [TrilIndices], [TriuIndices], [FFTFreq], [RFFTFreq], [Rand], [RandN], [RandInt],
+//     [RandPerm], [RandLike], [RandNLike], [RandIntLike], [NormalSized], [HannWindow],
+//     [HammingWindow], [BlackmanWindow], [BartlettWindow], [KaiserWindow], [WindowsBartlett],
+//     [WindowsBlackman], [WindowsCosine], [WindowsExponential], [WindowsGaussian],
+//     [WindowsGeneralCosine], [WindowsGeneralHamming], [WindowsHamming], [WindowsHann],
+//     [WindowsKaiser], [WindowsNuttall], nn.NewPReLU, nn.NewMultiheadAttention, nn.NewConv1d,
+//     nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d,
 //     nn.NewConvTranspose3d, nn.NewEmbedding, nn.NewEmbeddingBag, nn.NewLinear, nn.NewBilinear,
 //     nn.NewBatchNorm1d, nn.NewBatchNorm2d, nn.NewBatchNorm3d, nn.NewInstanceNorm1d,
 //     nn.NewInstanceNorm2d, nn.NewInstanceNorm3d, nn.NewGroupNorm, nn.NewLayerNorm, nn.NewRMSNorm,
@@ -599,36 +700,45 @@ func WithDilation(value ...int) option.WithDilation {
 
 // WithDim sets the option dim. The dimension to work along. A negative one counts from the end.
 //
-// It is for [Tensor.GLU], [Cat], [Stack], [Tensor.VectorNorm], [Tensor.Normalize],
-// [Tensor.CosineSimilarity], [Tensor.Split], [Tensor.SplitWithSizes], [Tensor.Chunk],
-// [Tensor.Unbind], [Tensor.TakeAlongDim], [Tensor.RepeatInterleave], [Tensor.Cross], [Tensor.Sum],
-// [Tensor.Mean], [Tensor.Prod], [Tensor.Var], [Tensor.Std], [Tensor.AMax], [Tensor.AMin],
-// [Tensor.ArgMax], [Tensor.ArgMin], [Tensor.Any], [Tensor.All], [Tensor.Diff], [Tensor.Sort],
-// [Tensor.ArgSort], [Tensor.TopK], [Tensor.KthValue], [Tensor.Unique], [Tensor.UniqueConsecutive],
-// [Tensor.AMinMax], [Tensor.CountNonZero], [Tensor.NaNSum], [Tensor.NaNMean], [Tensor.StdMean],
-// [Tensor.VarMean], [Tensor.Mode], [Tensor.Quantile], [Tensor.TensorSplit],
-// [Tensor.TensorSplitIndices], nn.NewGLU, nn.NewCosineSimilarity.
+// It is for [Tensor.GLU], [Tensor.Trapezoid], [Tensor.TrapezoidAt], [Tensor.CumulativeTrapezoid],
+// [Tensor.CumulativeTrapezoidAt], [Tensor.Gradient], [Tensor.GradientAt], [Cat], [Stack],
+// [Tensor.VectorNorm], [Tensor.Normalize], [Tensor.CosineSimilarity], [Tensor.Norm], [Tensor.FFT],
+// [Tensor.FFT2], [Tensor.FFTN], [Tensor.IFFT], [Tensor.IFFT2], [Tensor.IFFTN], [Tensor.RFFT],
+// [Tensor.RFFT2], [Tensor.RFFTN], [Tensor.IRFFT], [Tensor.IRFFT2], [Tensor.IRFFTN], [Tensor.HFFT],
+// [Tensor.HFFT2], [Tensor.HFFTN], [Tensor.IHFFT], [Tensor.IHFFT2], [Tensor.IHFFTN],
+// [Tensor.FFTShift], [Tensor.IFFTShift], [Tensor.Split], [Tensor.SplitWithSizes], [Tensor.Chunk],
+// [Tensor.Unbind], [Tensor.TakeAlongDim], [Tensor.RepeatInterleave], [Tensor.Slice],
+// [Tensor.MatrixNorm], [Tensor.NuclearNorm], [Tensor.LinalgNorm], [Tensor.Cross], [Tensor.VecDot],
+// [Tensor.Sum], [Tensor.Mean], [Tensor.Prod], [Tensor.Var], [Tensor.Std], [Tensor.AMax],
+// [Tensor.AMin], [Tensor.ArgMax], [Tensor.ArgMin], [Tensor.Any], [Tensor.All], [Tensor.Diff],
+// [Tensor.SliceScatter], [Tensor.Sort], [Tensor.ArgSort], [Tensor.TopK], [Tensor.KthValue],
+// [Tensor.Unique], [Tensor.UniqueConsecutive], [Tensor.AMinMax], [Tensor.CountNonZero],
+// [Tensor.NaNSum], [Tensor.NaNMean], [Tensor.StdMean], [Tensor.VarMean], [Tensor.Mode],
+// [Tensor.Quantile], [Tensor.NaNQuantile], [Tensor.TensorSplit], [Tensor.TensorSplitIndices],
+// nn.NewGLU, nn.NewCosineSimilarity.
 func WithDim(value ...int) option.WithDim {
 	return option.New[option.WithDim]("dim", option.OneOrMany(value))
 }
 
 // WithDim1 sets the option dim1. The first of the two dimensions that form the matrices.
 //
-// It is for [Tensor.DiagEmbed], [Tensor.Diagonal].
+// It is for [Tensor.DiagEmbed], [Tensor.DiagonalScatter], [Tensor.Diagonal],
+// [Tensor.LinalgDiagonal].
 func WithDim1(value int) option.WithDim1 {
 	return option.New[option.WithDim1]("dim1", value)
 }
 
 // WithDim2 sets the option dim2. The second of the two dimensions that form the matrices.
 //
-// It is for [Tensor.DiagEmbed], [Tensor.Diagonal].
+// It is for [Tensor.DiagEmbed], [Tensor.DiagonalScatter], [Tensor.Diagonal],
+// [Tensor.LinalgDiagonal].
 func WithDim2(value int) option.WithDim2 {
 	return option.New[option.WithDim2]("dim2", value)
 }
 
 // WithDims sets the option dims. The dimensions to work along. A negative one counts from the end.
 //
-// It is for [Tensor.TensorDot], [Tensor.Roll], [Tensor.Rot90].
+// It is for [Tensor.TensorDot], [Tensor.TensorSolve], [Tensor.Roll], [Tensor.Rot90].
 func WithDims(value ...int) option.WithDims {
 	return option.New[option.WithDims]("dims", option.OneOrMany(value))
 }
@@ -649,12 +759,33 @@ func WithDropoutP(value float64) option.WithDropoutP {
 	return option.New[option.WithDropoutP]("dropout_p", value)
 }
 
+// WithDx sets the option dx. The spacing of the samples.
+//
+// It is for [Tensor.Trapezoid], [Tensor.CumulativeTrapezoid].
+func WithDx(value float64) option.WithDx {
+	return option.New[option.WithDx]("dx", value)
+}
+
+// WithEdgeOrder sets the option edge_order. The order of the estimate at both ends: 1 or 2.
+//
+// It is for [Tensor.Gradient], [Tensor.GradientAt].
+func WithEdgeOrder(value int) option.WithEdgeOrder {
+	return option.New[option.WithEdgeOrder]("edge_order", value)
+}
+
 // WithEnableGqa sets the option enable_gqa. Grouped-query attention (GQA): the keys and values may
 // have fewer heads than the queries.
 //
 // It is for [Tensor.ScaledDotProductAttention].
 func WithEnableGqa(value bool) option.WithEnableGqa {
 	return option.New[option.WithEnableGqa]("enable_gqa", value)
+}
+
+// WithEnd sets the option end. The position after the last. A negative one counts from the end.
+//
+// It is for [Tensor.Slice], [Tensor.SliceScatter].
+func WithEnd(value int) option.WithEnd {
+	return option.New[option.WithEnd]("end", value)
 }
 
 // WithEndDim sets the option end_dim. The last dimension to merge.
@@ -709,6 +840,14 @@ func WithFull(value bool) option.WithFull {
 	return option.New[option.WithFull]("full", value)
 }
 
+// WithFullMatrices sets the option full_matrices. Makes U and Vh square. Otherwise they have only
+// as many vectors as there are singular values.
+//
+// It is for [Tensor.SVD].
+func WithFullMatrices(value bool) option.WithFullMatrices {
+	return option.New[option.WithFullMatrices]("full_matrices", value)
+}
+
 // WithFweights sets the option fweights. Integer frequency weights: how often each observation
 // occurs.
 //
@@ -718,18 +857,22 @@ func WithFweights(value *Tensor) option.WithFweights {
 }
 
 // WithGenerator sets the option generator.
-//   - [Tensor.ScaledDotProductAttention], [Rand], [RandN], [RandInt], [RandPerm], [RandLike],
-//     [RandNLike], [RandIntLike], [Tensor.UniformInPlace], [Tensor.NormalInPlace],
-//     [Tensor.BernoulliInPlace], [Tensor.ExponentialInPlace], [Tensor.Bernoulli], [Tensor.Normal],
-//     [NormalSized], [Tensor.Multinomial], [Tensor.Dropout], [Tensor.DropoutInPlace],
-//     [Tensor.Dropout1d], [Tensor.Dropout1dInPlace], [Tensor.Dropout2d], [Tensor.Dropout2dInPlace],
-//     [Tensor.Dropout3d], [Tensor.Dropout3dInPlace], nn.NewConv1d, nn.NewConv2d, nn.NewConv3d,
-//     nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d, nn.NewDropout,
-//     nn.NewDropout1d, nn.NewDropout2d, nn.NewDropout3d, nn.NewEmbedding, nn.NewEmbeddingBag,
-//     nn.InitUniform, nn.InitNormal, nn.InitTruncNormal, nn.InitXavierUniform, nn.InitXavierNormal,
-//     nn.InitKaimingUniform, nn.InitKaimingNormal, nn.InitOrthogonal, nn.NewLinear, nn.NewBilinear,
-//     nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, nn.AddLoRA, data.RandomSplit, data.KFold: The
-//     source of the random numbers, in place of the default generator.
+//   - [Tensor.ScaledDotProductAttention], [Tensor.SVDLowRank], [Tensor.PCALowRank], [Rand],
+//     [RandN], [RandInt], [RandPerm], [RandLike], [RandNLike], [RandIntLike],
+//     [Tensor.UniformInPlace], [Tensor.NormalInPlace], [Tensor.BernoulliInPlace],
+//     [Tensor.ExponentialInPlace], [Tensor.Bernoulli], [Tensor.Normal], [NormalSized],
+//     [Tensor.Multinomial], [Tensor.Dropout], [Tensor.DropoutInPlace], [Tensor.Dropout1d],
+//     [Tensor.Dropout1dInPlace], [Tensor.Dropout2d], [Tensor.Dropout2dInPlace], [Tensor.Dropout3d],
+//     [Tensor.Dropout3dInPlace], [Tensor.CauchyInPlace], [Tensor.GeometricInPlace],
+//     [Tensor.LogNormalInPlace], [Tensor.Poisson], [Tensor.StandardGamma], [Tensor.AlphaDropout],
+//     [Tensor.AlphaDropoutInPlace], [Tensor.RReLU], [Tensor.RReLUInPlace], nn.NewConv1d,
+//     nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d,
+//     nn.NewConvTranspose3d, nn.NewDropout, nn.NewDropout1d, nn.NewDropout2d, nn.NewDropout3d,
+//     nn.NewEmbedding, nn.NewEmbeddingBag, nn.InitUniform, nn.InitNormal, nn.InitTruncNormal,
+//     nn.InitXavierUniform, nn.InitXavierNormal, nn.InitKaimingUniform, nn.InitKaimingNormal,
+//     nn.InitOrthogonal, nn.NewLinear, nn.NewBilinear, nn.NewRNNCell, nn.NewGRUCell,
+//     nn.NewLSTMCell, nn.AddLoRA, data.RandomSplit, data.KFold: The source of the random numbers,
+//     in place of the default generator.
 //   - nn.NewMultiheadAttention, nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewTransformerEncoderLayer,
 //     nn.NewTransformerDecoderLayer, nn.NewTransformer: The source of the initial parameters, and
 //     of dropout.
@@ -749,10 +892,27 @@ func WithGroups(value int) option.WithGroups {
 	return option.New[option.WithGroups]("groups", value)
 }
 
+// WithHermitian sets the option hermitian. Reads only the lower triangle, as that of a Hermitian
+// matrix, which is faster.
+//
+// It is for [Tensor.PInv], [Tensor.PInvTensor], [Tensor.MatrixRank], [Tensor.MatrixRankTensor].
+func WithHermitian(value bool) option.WithHermitian {
+	return option.New[option.WithHermitian]("hermitian", value)
+}
+
+// WithHopLength sets the option hop_length. The step from one frame to the next. The default is a
+// quarter of n_fft.
+//
+// It is for [Tensor.STFT], [Tensor.ISTFT].
+func WithHopLength(value int) option.WithHopLength {
+	return option.New[option.WithHopLength]("hop_length", value)
+}
+
 // WithIgnoreIndex sets the option ignore_index. Targets with this value contribute nothing to the
 // loss or the gradient.
 //
-// It is for [Tensor.NLLLoss], [Tensor.CrossEntropy], nn.NewCrossEntropyLoss, nn.NewNLLLoss.
+// It is for [Tensor.NLLLoss], [Tensor.CrossEntropy], [Tensor.LinearCrossEntropy],
+// nn.NewCrossEntropyLoss, nn.NewNLLLoss.
 func WithIgnoreIndex(value int) option.WithIgnoreIndex {
 	return option.New[option.WithIgnoreIndex]("ignore_index", value)
 }
@@ -769,9 +929,17 @@ func WithIncludeLastOffset(value bool) option.WithIncludeLastOffset {
 // WithIncludeSelf sets the option include_self. Whether an element's original value is included in
 // its reduction.
 //
-// It is for [Tensor.ScatterReduce], [Tensor.ScatterReduceInPlace].
+// It is for [Tensor.ScatterReduce], [Tensor.ScatterReduceInPlace], [Tensor.IndexReduce],
+// [Tensor.IndexReduceInPlace].
 func WithIncludeSelf(value bool) option.WithIncludeSelf {
 	return option.New[option.WithIncludeSelf]("include_self", value)
+}
+
+// WithInd sets the option ind. The number of leading dimensions that form the matrix's rows.
+//
+// It is for [Tensor.TensorInv].
+func WithInd(value int) option.WithInd {
+	return option.New[option.WithInd]("ind", value)
 }
 
 // WithIndexing sets the option indexing. Matrix or Cartesian order of the first two dimensions.
@@ -783,7 +951,7 @@ func WithIndexing(value Indexing) option.WithIndexing {
 
 // WithInterpolation sets the option interpolation. How a quantile between two elements is found.
 //
-// It is for [Tensor.Quantile].
+// It is for [Tensor.Quantile], [Tensor.NaNQuantile].
 func WithInterpolation(value QuantileInterpolation) option.WithInterpolation {
 	return option.New[option.WithInterpolation]("interpolation", value)
 }
@@ -805,20 +973,23 @@ func WithIsCausal(value bool) option.WithIsCausal {
 	return option.New[option.WithIsCausal]("is_causal", value)
 }
 
-// WithK sets the option k. The number of quarter turns.
-//
-// It is for [Tensor.Rot90].
-func WithK(value int) option.WithK {
-	return option.New[option.WithK]("k", value)
+// WithK sets the option k.
+//   - [Tensor.LocalResponseNorm]: Added to the scaled mean square.
+//   - [Tensor.Rot90]: The number of quarter turns.
+//   - nn.NewLocalResponseNorm: Added to the denominator before its power is taken.
+func WithK(value any) option.WithK {
+	return option.New[option.WithK]("k", spelled(value))
 }
 
 // WithKeepDim sets the option keepdim. Keeps each reduced dimension, with a size of 1.
 //
-// It is for [Tensor.VectorNorm], [Tensor.PairwiseDistance], [Tensor.Sum], [Tensor.Mean],
-// [Tensor.Prod], [Tensor.Var], [Tensor.Std], [Tensor.LogSumExp], [Tensor.AMax], [Tensor.AMin],
-// [Tensor.MaxDim], [Tensor.MinDim], [Tensor.ArgMax], [Tensor.ArgMin], [Tensor.Any], [Tensor.All],
-// [Tensor.KthValue], [Tensor.AMinMax], [Tensor.NaNSum], [Tensor.NaNMean], [Tensor.StdMean],
-// [Tensor.VarMean], [Tensor.MedianDim], [Tensor.Mode], [Tensor.Quantile], nn.NewPairwiseDistance.
+// It is for [Tensor.VectorNorm], [Tensor.PairwiseDistance], [Tensor.Norm], [Tensor.MatrixNorm],
+// [Tensor.NuclearNorm], [Tensor.LinalgNorm], [Tensor.Sum], [Tensor.Mean], [Tensor.Prod],
+// [Tensor.Var], [Tensor.Std], [Tensor.LogSumExp], [Tensor.AMax], [Tensor.AMin], [Tensor.MaxDim],
+// [Tensor.MinDim], [Tensor.ArgMax], [Tensor.ArgMin], [Tensor.Any], [Tensor.All], [Tensor.KthValue],
+// [Tensor.AMinMax], [Tensor.NaNSum], [Tensor.NaNMean], [Tensor.StdMean], [Tensor.VarMean],
+// [Tensor.MedianDim], [Tensor.Mode], [Tensor.Quantile], [Tensor.NaNMedianDim],
+// [Tensor.NaNQuantile], nn.NewPairwiseDistance.
 func WithKeepDim(value bool) option.WithKeepDim {
 	return option.New[option.WithKeepDim]("keepdim", value)
 }
@@ -826,7 +997,7 @@ func WithKeepDim(value bool) option.WithKeepDim {
 // WithLabelSmoothing sets the option label_smoothing. The share of each target that is spread
 // evenly over all classes.
 //
-// It is for [Tensor.CrossEntropy], nn.NewCrossEntropyLoss.
+// It is for [Tensor.CrossEntropy], [Tensor.LinearCrossEntropy], nn.NewCrossEntropyLoss.
 func WithLabelSmoothing(value float64) option.WithLabelSmoothing {
 	return option.New[option.WithLabelSmoothing]("label_smoothing", value)
 }
@@ -847,6 +1018,28 @@ func WithLargest(value bool) option.WithLargest {
 	return option.New[option.WithLargest]("largest", value)
 }
 
+// WithLeft sets the option left. If it is false, the unknown stands on the left of the matrix: X A
+// = B.
+//
+// It is for [Tensor.Solve], [Tensor.SolveEx], [Tensor.SolveTriangular], [Tensor.LUSolve].
+func WithLeft(value bool) option.WithLeft {
+	return option.New[option.WithLeft]("left", value)
+}
+
+// WithLength sets the option length. The result is cut or padded with zeros to this length.
+//
+// It is for [Tensor.ISTFT].
+func WithLength(value int) option.WithLength {
+	return option.New[option.WithLength]("length", value)
+}
+
+// WithLinearBias sets the option linear_bias. Added to the logits.
+//
+// It is for [Tensor.LinearCrossEntropy].
+func WithLinearBias(value *Tensor) option.WithLinearBias {
+	return option.New[option.WithLinearBias]("linear_bias", value)
+}
+
 // WithLogInput sets the option log_input. Whether the input is the rate's logarithm.
 //
 // It is for [Tensor.PoissonNLLLoss], nn.NewPoissonNLLLoss.
@@ -862,10 +1055,25 @@ func WithLogTarget(value bool) option.WithLogTarget {
 	return option.New[option.WithLogTarget]("log_target", value)
 }
 
+// WithLower sets the option lower. The least slope.
+//
+// It is for [Tensor.RReLU], [Tensor.RReLUInPlace].
+func WithLower(value float64) option.WithLower {
+	return option.New[option.WithLower]("lower", value)
+}
+
+// WithM sets the option m. Subtracted from the input first.
+//
+// It is for [Tensor.SVDLowRank].
+func WithM(value *Tensor) option.WithM {
+	return option.New[option.WithM]("m", value)
+}
+
 // WithMargin sets the option margin. The margin of the hinge.
 //
 // It is for [Tensor.MarginRankingLoss], [Tensor.CosineEmbeddingLoss], [Tensor.TripletMarginLoss],
-// nn.NewCosineEmbeddingLoss, nn.NewMarginRankingLoss, nn.NewTripletMarginLoss.
+// [Tensor.HingeEmbeddingLoss], [Tensor.MultiMarginLoss], nn.NewCosineEmbeddingLoss,
+// nn.NewMarginRankingLoss, nn.NewTripletMarginLoss.
 func WithMargin(value float64) option.WithMargin {
 	return option.New[option.WithMargin]("margin", value)
 }
@@ -895,11 +1103,18 @@ func WithMaxVal(value any) option.WithMaxVal {
 	return option.New[option.WithMaxVal]("max_val", value)
 }
 
-// WithMean sets the option mean. The mean of the distribution.
-//
-// It is for [Tensor.NormalInPlace], nn.InitNormal, nn.InitTruncNormal.
+// WithMean sets the option mean.
+//   - [Tensor.NormalInPlace], nn.InitNormal, nn.InitTruncNormal: The mean of the distribution.
+//   - [Tensor.LogNormalInPlace]: The mean of the logarithms.
 func WithMean(value float64) option.WithMean {
 	return option.New[option.WithMean]("mean", value)
+}
+
+// WithMedian sets the option median. The middle of the distribution.
+//
+// It is for [Tensor.CauchyInPlace].
+func WithMedian(value float64) option.WithMedian {
+	return option.New[option.WithMedian]("median", value)
 }
 
 // WithMemoryFormat sets the option memory_format. The order of the result's elements in memory.
@@ -933,6 +1148,7 @@ func WithMinlength(value int) option.WithMinlength {
 }
 
 // WithMode sets the option mode.
+//   - [Tensor.QR]: The size of Q.
 //   - [Tensor.EmbeddingBag], nn.NewEmbeddingBag: How the rows of a bag are combined.
 //   - [Tensor.Pad]: What the input is padded with.
 //   - [Tensor.Interpolate], nn.NewUpsample: The method of interpolation.
@@ -950,9 +1166,11 @@ func WithMomentum(value float64) option.WithMomentum {
 	return option.New[option.WithMomentum]("momentum", value)
 }
 
-// WithN sets the option n. How many times the differences are taken.
-//
-// It is for [Tensor.Diff].
+// WithN sets the option n.
+//   - [Tensor.FFT], [Tensor.IFFT], [Tensor.RFFT], [Tensor.IRFFT], [Tensor.HFFT], [Tensor.IHFFT],
+//     [Tensor.Diff]: The length of a Fourier transform, or how many times diff takes differences.
+//   - [Tensor.LinalgVander]: The number of columns. The default is the number of elements in a
+//     vector.
 func WithN(value int) option.WithN {
 	return option.New[option.WithN]("n", value)
 }
@@ -979,6 +1197,14 @@ func WithNegativeSlope(value float64) option.WithNegativeSlope {
 	return option.New[option.WithNegativeSlope]("negative_slope", value)
 }
 
+// WithNiter sets the option niter. The number of subspace iterations, each of which sharpens the
+// result.
+//
+// It is for [Tensor.SVDLowRank], [Tensor.PCALowRank].
+func WithNiter(value int) option.WithNiter {
+	return option.New[option.WithNiter]("niter", value)
+}
+
 // WithNonBlocking sets the option non_blocking.
 //   - [Tensor.ToType], [Tensor.To], [Tensor.ToDeviceType]: Makes a copy between a GPU and pinned
 //     memory asynchronous. A copy to the CPU then lands in pinned memory, and is valid only once
@@ -988,11 +1214,29 @@ func WithNonBlocking(value bool) option.WithNonBlocking {
 	return option.New[option.WithNonBlocking]("non_blocking", value)
 }
 
+// WithNorm sets the option norm. Which direction divides by the length.
+//
+// It is for [Tensor.FFT], [Tensor.FFT2], [Tensor.FFTN], [Tensor.IFFT], [Tensor.IFFT2],
+// [Tensor.IFFTN], [Tensor.RFFT], [Tensor.RFFT2], [Tensor.RFFTN], [Tensor.IRFFT], [Tensor.IRFFT2],
+// [Tensor.IRFFTN], [Tensor.HFFT], [Tensor.HFFT2], [Tensor.HFFTN], [Tensor.IHFFT], [Tensor.IHFFT2],
+// [Tensor.IHFFTN].
+func WithNorm(value FftNorm) option.WithNorm {
+	return option.New[option.WithNorm]("norm", value)
+}
+
 // WithNormType sets the option norm_type. The order of the norm that max_norm limits.
 //
 // It is for [Tensor.Embedding], [Tensor.EmbeddingBag], nn.NewEmbedding, nn.NewEmbeddingBag.
 func WithNormType(value float64) option.WithNormType {
 	return option.New[option.WithNormType]("norm_type", value)
+}
+
+// WithNormalized sets the option normalized. Whether the spectra are divided by the square root of
+// n_fft.
+//
+// It is for [Tensor.STFT], [Tensor.ISTFT].
+func WithNormalized(value bool) option.WithNormalized {
+	return option.New[option.WithNormalized]("normalized", value)
 }
 
 // WithNumClasses sets the option num_classes. -1 means the largest class index plus one. Finding
@@ -1004,8 +1248,8 @@ func WithNumClasses(value int) option.WithNumClasses {
 }
 
 // WithOffset sets the option offset.
-//   - [Tensor.DiagEmbed], [Tensor.Diagonal]: Which diagonal: 0 is the main one, and positive ones
-//     lie above it.
+//   - [Tensor.DiagEmbed], [Tensor.DiagFlat], [Tensor.DiagonalScatter], [Tensor.Diagonal],
+//     [Tensor.LinalgDiagonal]: Which diagonal: 0 is the main one, and positive ones lie above it.
 //   - [TrilIndices], [TriuIndices]: How far above the main diagonal the triangle's edge lies, or
 //     below it if negative.
 func WithOffset(value int) option.WithOffset {
@@ -1020,9 +1264,18 @@ func WithOffsets(value *Tensor) option.WithOffsets {
 	return option.New[option.WithOffsets]("offsets", value)
 }
 
+// WithOnesided sets the option onesided.
+//   - [Tensor.STFT]: Keeps only the first n_fft / 2 + 1 frequencies. That is the default for a real
+//     signal.
+//   - [Tensor.ISTFT]: Whether the input has only the first n_fft / 2 + 1 frequencies. By default
+//     its size tells.
+func WithOnesided(value bool) option.WithOnesided {
+	return option.New[option.WithOnesided]("onesided", value)
+}
+
 // WithOrd sets the option ord. The order of the norm.
 //
-// It is for [Tensor.VectorNorm].
+// It is for [Tensor.VectorNorm], [Tensor.MatrixNorm], [Tensor.LinalgNorm].
 func WithOrd(value float64) option.WithOrd {
 	return option.New[option.WithOrd]("ord", value)
 }
@@ -1043,33 +1296,45 @@ func WithOutputPadding(value ...int) option.WithOutputPadding {
 	return option.New[option.WithOutputPadding]("output_padding", option.OneOrMany(value))
 }
 
-// WithOutputSize sets the option output_size. The sum of the repeats. Passing it avoids a
-// synchronisation with the GPU.
-//
-// It is for [Tensor.RepeatInterleave].
-func WithOutputSize(value int) option.WithOutputSize {
-	return option.New[option.WithOutputSize]("output_size", value)
+// WithOutputSize sets the option output_size.
+//   - [Tensor.RepeatInterleave]: The sum of the repeats. Passing it avoids a synchronisation with
+//     the GPU.
+//   - [Tensor.MaxUnpool1d], [Tensor.MaxUnpool2d], [Tensor.MaxUnpool3d]: The size of the pooling's
+//     input, where more than one gives this size of output.
+func WithOutputSize(value ...int) option.WithOutputSize {
+	return option.New[option.WithOutputSize]("output_size", option.OneOrMany(value))
 }
 
 // WithP sets the option p.
-//   - [Tensor.Normalize], [Tensor.PairwiseDistance], [Tensor.CDist], [Tensor.TripletMarginLoss],
-//     nn.NewTripletMarginLoss, nn.NewPairwiseDistance: The order of the norm.
+//   - [Tensor.Normalize], [Tensor.PairwiseDistance], [Tensor.CDist], [Tensor.PDist], [Tensor.Norm],
+//     [Tensor.Dist], [Tensor.TripletMarginLoss], [Tensor.Cond], nn.NewTripletMarginLoss,
+//     nn.NewPairwiseDistance: The order of the norm.
+//   - [Tensor.MultiMarginLoss]: The exponent of each hinge: 1 or 2.
 //   - [Tensor.BernoulliInPlace]: The probability of a 1.
 //   - [Tensor.Dropout], [Tensor.DropoutInPlace], [Tensor.Dropout1d], [Tensor.Dropout1dInPlace],
-//     [Tensor.Dropout2d], [Tensor.Dropout2dInPlace], [Tensor.Dropout3d], [Tensor.Dropout3dInPlace]:
-//     The probability of dropping each element or channel.
+//     [Tensor.Dropout2d], [Tensor.Dropout2dInPlace], [Tensor.Dropout3d], [Tensor.Dropout3dInPlace],
+//     [Tensor.AlphaDropout], [Tensor.AlphaDropoutInPlace]: The probability of dropping each element
+//     or channel.
 func WithP(value float64) option.WithP {
 	return option.New[option.WithP]("p", value)
+}
+
+// WithPadMode sets the option pad_mode. What the signal is padded with.
+//
+// It is for [Tensor.STFT].
+func WithPadMode(value PadMode) option.WithPadMode {
+	return option.New[option.WithPadMode]("pad_mode", value)
 }
 
 // WithPadding sets the option padding.
 //   - [Tensor.Conv1d], [Tensor.Conv2d], [Tensor.Conv3d], [Tensor.MaxPool1d],
 //     [Tensor.MaxPool1dWithIndices], [Tensor.AvgPool1d], [Tensor.MaxPool2d],
 //     [Tensor.MaxPool2dWithIndices], [Tensor.AvgPool2d], [Tensor.MaxPool3d],
-//     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], [Tensor.Im2Col], nn.NewConv1d,
-//     nn.NewConv2d, nn.NewConv3d, nn.NewMaxPool1d, nn.NewMaxPool2d, nn.NewMaxPool3d,
-//     nn.NewAvgPool1d, nn.NewAvgPool2d, nn.NewAvgPool3d, nn.NewUnfold: How much is added to both
-//     ends of each axis of the input.
+//     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], [Tensor.MaxUnpool1d],
+//     [Tensor.MaxUnpool2d], [Tensor.MaxUnpool3d], [Tensor.Im2Col], nn.NewConv1d, nn.NewConv2d,
+//     nn.NewConv3d, nn.NewMaxPool1d, nn.NewMaxPool2d, nn.NewMaxPool3d, nn.NewAvgPool1d,
+//     nn.NewAvgPool2d, nn.NewAvgPool3d, nn.NewUnfold: How much is added to both ends of each axis
+//     of the input.
 //   - [Tensor.ConvTranspose1d], [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d]: How much is cut
 //     from both ends of each axis of the result.
 //   - nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d: How much is cropped from
@@ -1103,6 +1368,22 @@ func WithPerSampleWeights(value *Tensor) option.WithPerSampleWeights {
 	return option.New[option.WithPerSampleWeights]("per_sample_weights", value)
 }
 
+// WithPeriodic sets the option periodic. Gives a symmetric window that is one longer, without its
+// last element.
+//
+// It is for [HannWindow], [HammingWindow], [BlackmanWindow], [BartlettWindow], [KaiserWindow].
+func WithPeriodic(value bool) option.WithPeriodic {
+	return option.New[option.WithPeriodic]("periodic", value)
+}
+
+// WithPivot sets the option pivot. Whether rows are swapped. Without that, the factors may not
+// exist or may be inaccurate.
+//
+// It is for [Tensor.LU], [Tensor.LUFactor], [Tensor.LUFactorEx].
+func WithPivot(value bool) option.WithPivot {
+	return option.New[option.WithPivot]("pivot", value)
+}
+
 // WithPosInf sets the option posinf. What replaces positive infinity. The default is the dtype's
 // largest value.
 //
@@ -1127,6 +1408,38 @@ func WithPrepend(value *Tensor) option.WithPrepend {
 	return option.New[option.WithPrepend]("prepend", value)
 }
 
+// WithQ sets the option q.
+//   - [Tensor.SVDLowRank]: The number of singular values. It should be a little above the rank that
+//     is wanted.
+//   - [Tensor.PCALowRank]: The number of components. The default is 6, or all of them if there are
+//     fewer.
+func WithQ(value int) option.WithQ {
+	return option.New[option.WithQ]("q", value)
+}
+
+// WithR sets the option r.
+//   - [Tensor.Combinations]: The number of elements in each combination.
+//   - nn.AddLoRA: The rank of each layer's update.
+func WithR(value int) option.WithR {
+	return option.New[option.WithR]("r", value)
+}
+
+// WithRange sets the option range. The lowest and the highest edge. The default is the input's own
+// range.
+//
+// It is for [Tensor.Histogram].
+func WithRange(value ...float64) option.WithRange {
+	return option.New[option.WithRange]("range", option.OneOrMany(value))
+}
+
+// WithRcond sets the option rcond. Singular values up to this fraction of the largest count as
+// zero. The default is the dtype's epsilon times the matrix's larger size.
+//
+// It is for [Tensor.LstSq].
+func WithRcond(value float64) option.WithRcond {
+	return option.New[option.WithRcond]("rcond", value)
+}
+
 // WithRecomputeScaleFactor sets the option recompute_scale_factor. Maps coordinates by the ratio of
 // the output size to the input size, not by scale_factor.
 //
@@ -1140,7 +1453,9 @@ func WithRecomputeScaleFactor(value bool) option.WithRecomputeScaleFactor {
 //     [Tensor.SmoothL1Loss], [Tensor.HuberLoss], [Tensor.BinaryCrossEntropy],
 //     [Tensor.BinaryCrossEntropyWithLogits], [Tensor.KLDiv], [Tensor.PoissonNLLLoss],
 //     [Tensor.GaussianNLLLoss], [Tensor.MarginRankingLoss], [Tensor.CosineEmbeddingLoss],
-//     [Tensor.TripletMarginLoss], nn.NewBCELoss, nn.NewBCEWithLogitsLoss, nn.NewCrossEntropyLoss,
+//     [Tensor.TripletMarginLoss], [Tensor.HingeEmbeddingLoss], [Tensor.SoftMarginLoss],
+//     [Tensor.MultiMarginLoss], [Tensor.MultiLabelMarginLoss], [Tensor.MultiLabelSoftMarginLoss],
+//     [Tensor.LinearCrossEntropy], nn.NewBCELoss, nn.NewBCEWithLogitsLoss, nn.NewCrossEntropyLoss,
 //     nn.NewHuberLoss, nn.NewKLDivLoss, nn.NewL1Loss, nn.NewMSELoss, nn.NewNLLLoss,
 //     nn.NewPoissonNLLLoss, nn.NewSmoothL1Loss, nn.NewCosineEmbeddingLoss, nn.NewGaussianNLLLoss,
 //     nn.NewMarginRankingLoss, nn.NewTripletMarginLoss: Whether the losses are averaged, summed or
@@ -1160,8 +1475,12 @@ func WithReplacement(value bool) option.WithReplacement {
 // WithRequiresGrad sets the option requires_grad. Whether gradients are recorded for the result.
 //
 // It is for [Empty], [EmptyStrided], [Zeros], [Ones], [Full], [EmptyLike], [ZerosLike], [OnesLike],
-// [FullLike], [Eye], [Arange], [Linspace], [Logspace], [Rand], [RandN], [RandInt], [RandPerm],
-// [RandLike], [RandNLike], [RandIntLike], [NormalSized].
+// [FullLike], [Eye], [Arange], [Linspace], [Logspace], [Tensor.NewEmpty], [Tensor.NewZeros],
+// [Tensor.NewOnes], [Tensor.NewFull], [FFTFreq], [RFFTFreq], [Rand], [RandN], [RandInt],
+// [RandPerm], [RandLike], [RandNLike], [RandIntLike], [NormalSized], [HannWindow], [HammingWindow],
+// [BlackmanWindow], [BartlettWindow], [KaiserWindow], [WindowsBartlett], [WindowsBlackman],
+// [WindowsCosine], [WindowsExponential], [WindowsGaussian], [WindowsGeneralCosine],
+// [WindowsGeneralHamming], [WindowsHamming], [WindowsHann], [WindowsKaiser], [WindowsNuttall].
 func WithRequiresGrad(value bool) option.WithRequiresGrad {
 	return option.New[option.WithRequiresGrad]("requires_grad", value)
 }
@@ -1173,6 +1492,14 @@ func WithRequiresGrad(value bool) option.WithRequiresGrad {
 // [Tensor.LinearInt8], [Tensor.LinearBlocks].
 func WithResidual(value *Tensor) option.WithResidual {
 	return option.New[option.WithResidual]("residual", value)
+}
+
+// WithReturnComplex sets the option return_complex. Gives a complex signal, which needs all the
+// frequencies.
+//
+// It is for [Tensor.ISTFT].
+func WithReturnComplex(value bool) option.WithReturnComplex {
+	return option.New[option.WithReturnComplex]("return_complex", value)
 }
 
 // WithReturnCounts sets the option return_counts. Also gives how often each value occurs.
@@ -1205,9 +1532,11 @@ func WithRoundingMode(value RoundingMode) option.WithRoundingMode {
 	return option.New[option.WithRoundingMode]("rounding_mode", value)
 }
 
-// WithRtol sets the option rtol. The tolerance relative to the second tensor.
-//
-// It is for [Tensor.IsClose], [Tensor.AllClose].
+// WithRtol sets the option rtol.
+//   - [Tensor.IsClose], [Tensor.AllClose]: The tolerance relative to the second tensor.
+//   - [Tensor.PInv], [Tensor.MatrixRank]: Singular values up to this fraction of the largest count
+//     as zero. Without a positive atol, the default is the dtype's epsilon times the matrix's
+//     larger size.
 func WithRtol(value float64) option.WithRtol {
 	return option.New[option.WithRtol]("rtol", value)
 }
@@ -1226,6 +1555,16 @@ func WithRunningMean(value *Tensor) option.WithRunningMean {
 // It is for [Tensor.InstanceNorm].
 func WithRunningVar(value *Tensor) option.WithRunningVar {
 	return option.New[option.WithRunningVar]("running_var", value)
+}
+
+// WithS sets the option s. The length of each transform. The input is cut or padded with zeros to
+// fit.
+//
+// It is for [Tensor.FFT2], [Tensor.FFTN], [Tensor.IFFT2], [Tensor.IFFTN], [Tensor.RFFT2],
+// [Tensor.RFFTN], [Tensor.IRFFT2], [Tensor.IRFFTN], [Tensor.HFFT2], [Tensor.HFFTN],
+// [Tensor.IHFFT2], [Tensor.IHFFTN].
+func WithS(value ...int) option.WithS {
+	return option.New[option.WithS]("s", option.OneOrMany(value))
 }
 
 // WithSamePadding sets the option same_padding.
@@ -1260,6 +1599,13 @@ func WithScaleGradByFreq(value bool) option.WithScaleGradByFreq {
 	return option.New[option.WithScaleGradByFreq]("scale_grad_by_freq", value)
 }
 
+// WithSigma sets the option sigma. Half the distance between the quartiles.
+//
+// It is for [Tensor.CauchyInPlace].
+func WithSigma(value float64) option.WithSigma {
+	return option.New[option.WithSigma]("sigma", value)
+}
+
 // WithSize sets the option size. The output size: one number for all spatial dimensions, or one for
 // each. Give either this or scale_factor.
 //
@@ -1291,11 +1637,33 @@ func WithSorter(value *Tensor) option.WithSorter {
 	return option.New[option.WithSorter]("sorter", value)
 }
 
+// WithSpacing sets the option spacing. The spacing of the samples, for all dimensions or for each.
+//
+// It is for [Tensor.Gradient].
+func WithSpacing(value ...float64) option.WithSpacing {
+	return option.New[option.WithSpacing]("spacing", option.OneOrMany(value))
+}
+
+// WithSparse sets the option sparse. Gives the weight a row-sparse gradient, so a step costs only
+// the rows in use.
+//
+// It is for [Tensor.Embedding], [Tensor.EmbeddingBag].
+func WithSparse(value bool) option.WithSparse {
+	return option.New[option.WithSparse]("sparse", value)
+}
+
 // WithStable sets the option stable. Ignored: every sort is stable.
 //
 // It is for [Tensor.Sort], [Tensor.ArgSort].
 func WithStable(value bool) option.WithStable {
 	return option.New[option.WithStable]("stable", value)
+}
+
+// WithStart sets the option start. The first position. A negative one counts from the end.
+//
+// It is for [Tensor.Slice], [Tensor.SliceScatter].
+func WithStart(value int) option.WithStart {
+	return option.New[option.WithStart]("start", value)
 }
 
 // WithStartDim sets the option start_dim. The first dimension to merge.
@@ -1305,11 +1673,19 @@ func WithStartDim(value int) option.WithStartDim {
 	return option.New[option.WithStartDim]("start_dim", value)
 }
 
-// WithStd sets the option std. The standard deviation of the distribution.
-//
-// It is for [Tensor.NormalInPlace], nn.InitNormal, nn.InitTruncNormal.
+// WithStd sets the option std.
+//   - [Tensor.NormalInPlace], [WindowsGaussian], nn.InitNormal, nn.InitTruncNormal: The standard
+//     deviation of the distribution.
+//   - [Tensor.LogNormalInPlace]: The standard deviation of the logarithms.
 func WithStd(value float64) option.WithStd {
 	return option.New[option.WithStd]("std", value)
+}
+
+// WithStep sets the option step. The distance from one position to the next.
+//
+// It is for [Tensor.Slice], [Tensor.SliceScatter].
+func WithStep(value int) option.WithStep {
+	return option.New[option.WithStep]("step", value)
 }
 
 // WithStorageOffset sets the option storage_offset. Counted from the start of the storage. The
@@ -1328,7 +1704,8 @@ func WithStorageOffset(value int) option.WithStorageOffset {
 //     for each.
 //   - [Tensor.MaxPool1d], [Tensor.MaxPool1dWithIndices], [Tensor.AvgPool1d], [Tensor.MaxPool2d],
 //     [Tensor.MaxPool2dWithIndices], [Tensor.AvgPool2d], [Tensor.MaxPool3d],
-//     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], nn.NewMaxPool1d, nn.NewMaxPool2d,
+//     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], [Tensor.MaxUnpool1d],
+//     [Tensor.MaxUnpool2d], [Tensor.MaxUnpool3d], nn.NewMaxPool1d, nn.NewMaxPool2d,
 //     nn.NewMaxPool3d, nn.NewAvgPool1d, nn.NewAvgPool2d, nn.NewAvgPool3d: The step from one window
 //     to the next, for all axes or for each. The default is the kernel's size.
 func WithStride(value ...int) option.WithStride {
@@ -1341,6 +1718,23 @@ func WithStride(value ...int) option.WithStride {
 // It is for [Tensor.TripletMarginLoss], nn.NewTripletMarginLoss.
 func WithSwap(value bool) option.WithSwap {
 	return option.New[option.WithSwap]("swap", value)
+}
+
+// WithSym sets the option sym. Gives a symmetric window, for filters. If it is false, the window is
+// periodic.
+//
+// It is for [WindowsBartlett], [WindowsBlackman], [WindowsCosine], [WindowsExponential],
+// [WindowsGaussian], [WindowsGeneralCosine], [WindowsGeneralHamming], [WindowsHamming],
+// [WindowsHann], [WindowsKaiser], [WindowsNuttall].
+func WithSym(value bool) option.WithSym {
+	return option.New[option.WithSym]("sym", value)
+}
+
+// WithTau sets the option tau. The distance over which the window falls by a factor of e.
+//
+// It is for [WindowsExponential].
+func WithTau(value float64) option.WithTau {
+	return option.New[option.WithTau]("tau", value)
 }
 
 // WithThreshold sets the option threshold. Where beta * x is above this, the result is x itself,
@@ -1362,10 +1756,43 @@ func WithTo(value float64) option.WithTo {
 //   - [Tensor.BatchNorm]: Normalises with the batch's statistics, and updates the running
 //     statistics.
 //   - [Tensor.Dropout], [Tensor.DropoutInPlace], [Tensor.Dropout1d], [Tensor.Dropout1dInPlace],
-//     [Tensor.Dropout2d], [Tensor.Dropout2dInPlace], [Tensor.Dropout3d], [Tensor.Dropout3dInPlace]:
-//     If it is false, the input is returned as it is.
+//     [Tensor.Dropout2d], [Tensor.Dropout2dInPlace], [Tensor.Dropout3d], [Tensor.Dropout3dInPlace],
+//     [Tensor.AlphaDropout], [Tensor.AlphaDropoutInPlace]: If it is false, the input is returned as
+//     it is.
+//   - [Tensor.RReLU], [Tensor.RReLUInPlace]: Whether the slopes are random.
 func WithTraining(value bool) option.WithTraining {
 	return option.New[option.WithTraining]("training", value)
+}
+
+// WithUnitriangular sets the option unitriangular. Takes the diagonal as all ones, whatever it
+// holds.
+//
+// It is for [Tensor.SolveTriangular].
+func WithUnitriangular(value bool) option.WithUnitriangular {
+	return option.New[option.WithUnitriangular]("unitriangular", value)
+}
+
+// WithUnpackData sets the option unpack_data. If it is false, L and U are empty.
+//
+// It is for [Tensor.LUUnpack].
+func WithUnpackData(value bool) option.WithUnpackData {
+	return option.New[option.WithUnpackData]("unpack_data", value)
+}
+
+// WithUnpackPivots sets the option unpack_pivots. If it is false, P is empty.
+//
+// It is for [Tensor.LUUnpack].
+func WithUnpackPivots(value bool) option.WithUnpackPivots {
+	return option.New[option.WithUnpackPivots]("unpack_pivots", value)
+}
+
+// WithUpper sets the option upper.
+//   - [Tensor.Cholesky], [Tensor.CholeskyEx], [Tensor.CholeskySolve], [Tensor.CholeskyInverse]:
+//     Whether the Cholesky factor is the upper triangular one.
+//   - [Tensor.Eigh], [Tensor.EigValsH]: Reads the upper triangle, and not the lower one.
+//   - [Tensor.RReLU], [Tensor.RReLUInPlace]: The largest slope.
+func WithUpper(value any) option.WithUpper {
+	return option.New[option.WithUpper]("upper", spelled(value))
 }
 
 // WithUseInputStats sets the option use_input_stats. Normalises with the input's statistics, and
@@ -1387,14 +1814,18 @@ func WithValue(value any) option.WithValue {
 // WithWeight sets the option weight.
 //   - [Tensor.MSELoss], [Tensor.L1Loss], nn.NewL1Loss, nn.NewMSELoss: One weight for each element.
 //     Mean divides by the sum of the weights.
-//   - [Tensor.NLLLoss], [Tensor.CrossEntropy], nn.NewCrossEntropyLoss, nn.NewNLLLoss: One weight
-//     for each class.
+//   - [Tensor.NLLLoss], [Tensor.CrossEntropy], [Tensor.MultiMarginLoss],
+//     [Tensor.LinearCrossEntropy], nn.NewCrossEntropyLoss, nn.NewNLLLoss: One weight for each
+//     class.
 //   - [Tensor.HuberLoss], nn.NewHuberLoss: One weight for each element. Mean still divides by the
 //     number of elements.
-//   - [Tensor.BinaryCrossEntropy], [Tensor.BinaryCrossEntropyWithLogits], nn.NewBCELoss,
-//     nn.NewBCEWithLogitsLoss: Scales each element's loss. It broadcasts to the input.
+//   - [Tensor.BinaryCrossEntropy], [Tensor.BinaryCrossEntropyWithLogits],
+//     [Tensor.MultiLabelSoftMarginLoss], nn.NewBCELoss, nn.NewBCEWithLogitsLoss: Scales each
+//     element's loss. It broadcasts to the input.
 //   - [Tensor.BatchNorm], [Tensor.LayerNorm], [Tensor.RMSNorm], [Tensor.GroupNorm],
 //     [Tensor.InstanceNorm]: Multiplies the normalised values.
+//   - [Tensor.Histogram], [Tensor.HistogramEdges]: What each element adds to its bin, in place of
+//     1.
 func WithWeight(value *Tensor) option.WithWeight {
 	return option.New[option.WithWeight]("weight", value)
 }
@@ -1406,13 +1837,29 @@ func WithWeights(value *Tensor) option.WithWeights {
 	return option.New[option.WithWeights]("weights", value)
 }
 
-// WithWindow sets the option window. A sliding window: a query attends only to keys at a distance
-// of less than this from its own position, on both sides unless is_causal is set. causal_variant
-// aligns the positions.
+// WithWinLength sets the option win_length. The window's length, by default n_fft. A shorter window
+// is padded with zeros on both sides.
 //
-// It is for [Tensor.ScaledDotProductAttention].
-func WithWindow(value int) option.WithWindow {
-	return option.New[option.WithWindow]("window", value)
+// It is for [Tensor.STFT], [Tensor.ISTFT].
+func WithWinLength(value int) option.WithWinLength {
+	return option.New[option.WithWinLength]("win_length", value)
+}
+
+// WithWindow sets the option window.
+//   - [Tensor.ScaledDotProductAttention]: A sliding window: a query attends only to keys at a
+//     distance of less than this from its own position, on both sides unless is_causal is set.
+//     causal_variant aligns the positions.
+//   - [Tensor.STFT], [Tensor.ISTFT]: Multiplies each frame. The default is all ones.
+func WithWindow(value any) option.WithWindow {
+	return option.New[option.WithWindow]("window", spelled(value))
+}
+
+// WithWithReplacement sets the option with_replacement. Whether an element may be chosen more than
+// once.
+//
+// It is for [Tensor.Combinations].
+func WithWithReplacement(value bool) option.WithWithReplacement {
+	return option.New[option.WithWithReplacement]("with_replacement", value)
 }
 
 // WithZeroInfinity sets the option zero_infinity. Gives 0 instead of an infinite loss when an input
@@ -1434,6 +1881,12 @@ type AMinMaxOption = option.ForAMinMax
 
 // AddOption is an option of [Tensor.Add].
 type AddOption = option.ForAdd
+
+// AddBMMOption is an option of [Tensor.AddBMM].
+type AddBMMOption = option.ForAddBMM
+
+// AddBMMInPlaceOption is an option of [Tensor.AddBMMInPlace].
+type AddBMMInPlaceOption = option.ForAddBMMInPlace
 
 // AddCDivOption is an option of [Tensor.AddCDiv].
 type AddCDivOption = option.ForAddCDiv
@@ -1462,11 +1915,23 @@ type AddMVOption = option.ForAddMV
 // AddMVInPlaceOption is an option of [Tensor.AddMVInPlace].
 type AddMVInPlaceOption = option.ForAddMVInPlace
 
+// AddROption is an option of [Tensor.AddR].
+type AddROption = option.ForAddR
+
+// AddRInPlaceOption is an option of [Tensor.AddRInPlace].
+type AddRInPlaceOption = option.ForAddRInPlace
+
 // AllOption is an option of [Tensor.All].
 type AllOption = option.ForAll
 
 // AllCloseOption is an option of [Tensor.AllClose].
 type AllCloseOption = option.ForAllClose
+
+// AlphaDropoutOption is an option of [Tensor.AlphaDropout].
+type AlphaDropoutOption = option.ForAlphaDropout
+
+// AlphaDropoutInPlaceOption is an option of [Tensor.AlphaDropoutInPlace].
+type AlphaDropoutInPlaceOption = option.ForAlphaDropoutInPlace
 
 // AnyOption is an option of [Tensor.Any].
 type AnyOption = option.ForAny
@@ -1510,6 +1975,9 @@ type BAddBMMInPlaceOption = option.ForBAddBMMInPlace
 // BackwardOption is an option of [Tensor.Backward].
 type BackwardOption = option.ForBackward
 
+// BartlettWindowOption is an option of [BartlettWindow].
+type BartlettWindowOption = option.ForBartlettWindow
+
 // BatchNormOption is an option of [Tensor.BatchNorm].
 type BatchNormOption = option.ForBatchNorm
 
@@ -1531,6 +1999,9 @@ type BinaryCrossEntropyOption = option.ForBinaryCrossEntropy
 // BinaryCrossEntropyWithLogitsOption is an option of [Tensor.BinaryCrossEntropyWithLogits].
 type BinaryCrossEntropyWithLogitsOption = option.ForBinaryCrossEntropyWithLogits
 
+// BlackmanWindowOption is an option of [BlackmanWindow].
+type BlackmanWindowOption = option.ForBlackmanWindow
+
 // BucketizeOption is an option of [Tensor.Bucketize].
 type BucketizeOption = option.ForBucketize
 
@@ -1549,11 +2020,32 @@ type CTCLossOption = option.ForCTCLoss
 // CatOption is an option of [Cat].
 type CatOption = option.ForCat
 
+// CauchyInPlaceOption is an option of [Tensor.CauchyInPlace].
+type CauchyInPlaceOption = option.ForCauchyInPlace
+
+// CholeskyOption is an option of [Tensor.Cholesky].
+type CholeskyOption = option.ForCholesky
+
+// CholeskyExOption is an option of [Tensor.CholeskyEx].
+type CholeskyExOption = option.ForCholeskyEx
+
+// CholeskyInverseOption is an option of [Tensor.CholeskyInverse].
+type CholeskyInverseOption = option.ForCholeskyInverse
+
+// CholeskySolveOption is an option of [Tensor.CholeskySolve].
+type CholeskySolveOption = option.ForCholeskySolve
+
 // ChunkOption is an option of [Tensor.Chunk].
 type ChunkOption = option.ForChunk
 
 // CloneOption is an option of [Tensor.Clone].
 type CloneOption = option.ForClone
+
+// CombinationsOption is an option of [Tensor.Combinations].
+type CombinationsOption = option.ForCombinations
+
+// CondOption is an option of [Tensor.Cond].
+type CondOption = option.ForCond
 
 // ContiguousOption is an option of [Tensor.Contiguous].
 type ContiguousOption = option.ForContiguous
@@ -1609,17 +2101,32 @@ type CumSumOption = option.ForCumSum
 // CumSumInPlaceOption is an option of [Tensor.CumSumInPlace].
 type CumSumInPlaceOption = option.ForCumSumInPlace
 
+// CumulativeTrapezoidOption is an option of [Tensor.CumulativeTrapezoid].
+type CumulativeTrapezoidOption = option.ForCumulativeTrapezoid
+
+// CumulativeTrapezoidAtOption is an option of [Tensor.CumulativeTrapezoidAt].
+type CumulativeTrapezoidAtOption = option.ForCumulativeTrapezoidAt
+
 // DiagOption is an option of [Tensor.Diag].
 type DiagOption = option.ForDiag
 
 // DiagEmbedOption is an option of [Tensor.DiagEmbed].
 type DiagEmbedOption = option.ForDiagEmbed
 
+// DiagFlatOption is an option of [Tensor.DiagFlat].
+type DiagFlatOption = option.ForDiagFlat
+
 // DiagonalOption is an option of [Tensor.Diagonal].
 type DiagonalOption = option.ForDiagonal
 
+// DiagonalScatterOption is an option of [Tensor.DiagonalScatter].
+type DiagonalScatterOption = option.ForDiagonalScatter
+
 // DiffOption is an option of [Tensor.Diff].
 type DiffOption = option.ForDiff
+
+// DistOption is an option of [Tensor.Dist].
+type DistOption = option.ForDist
 
 // DivOption is an option of [Tensor.Div].
 type DivOption = option.ForDiv
@@ -1657,6 +2164,12 @@ type ELUOption = option.ForELU
 // ELUInPlaceOption is an option of [Tensor.ELUInPlace].
 type ELUInPlaceOption = option.ForELUInPlace
 
+// EigValsHOption is an option of [Tensor.EigValsH].
+type EigValsHOption = option.ForEigValsH
+
+// EighOption is an option of [Tensor.Eigh].
+type EighOption = option.ForEigh
+
 // EmbeddingOption is an option of [Tensor.Embedding].
 type EmbeddingOption = option.ForEmbedding
 
@@ -1677,6 +2190,21 @@ type ExponentialInPlaceOption = option.ForExponentialInPlace
 
 // EyeOption is an option of [Eye].
 type EyeOption = option.ForEye
+
+// FFTOption is an option of [Tensor.FFT].
+type FFTOption = option.ForFFT
+
+// FFT2Option is an option of [Tensor.FFT2].
+type FFT2Option = option.ForFFT2
+
+// FFTFreqOption is an option of [FFTFreq].
+type FFTFreqOption = option.ForFFTFreq
+
+// FFTNOption is an option of [Tensor.FFTN].
+type FFTNOption = option.ForFFTN
+
+// FFTShiftOption is an option of [Tensor.FFTShift].
+type FFTShiftOption = option.ForFFTShift
 
 // FlattenOption is an option of [Tensor.Flatten].
 type FlattenOption = option.ForFlatten
@@ -1702,17 +2230,41 @@ type GLUOption = option.ForGLU
 // GaussianNLLLossOption is an option of [Tensor.GaussianNLLLoss].
 type GaussianNLLLossOption = option.ForGaussianNLLLoss
 
+// GeometricInPlaceOption is an option of [Tensor.GeometricInPlace].
+type GeometricInPlaceOption = option.ForGeometricInPlace
+
 // GradOption is an option of [Grad].
 type GradOption = option.ForGrad
 
 // GradCheckOption is an option of [GradCheck].
 type GradCheckOption = option.ForGradCheck
 
+// GradientOption is an option of [Tensor.Gradient].
+type GradientOption = option.ForGradient
+
+// GradientAtOption is an option of [Tensor.GradientAt].
+type GradientAtOption = option.ForGradientAt
+
 // GridSampleOption is an option of [Tensor.GridSample].
 type GridSampleOption = option.ForGridSample
 
 // GroupNormOption is an option of [Tensor.GroupNorm].
 type GroupNormOption = option.ForGroupNorm
+
+// HFFTOption is an option of [Tensor.HFFT].
+type HFFTOption = option.ForHFFT
+
+// HFFT2Option is an option of [Tensor.HFFT2].
+type HFFT2Option = option.ForHFFT2
+
+// HFFTNOption is an option of [Tensor.HFFTN].
+type HFFTNOption = option.ForHFFTN
+
+// HammingWindowOption is an option of [HammingWindow].
+type HammingWindowOption = option.ForHammingWindow
+
+// HannWindowOption is an option of [HannWindow].
+type HannWindowOption = option.ForHannWindow
 
 // HardShrinkOption is an option of [Tensor.HardShrink].
 type HardShrinkOption = option.ForHardShrink
@@ -1723,11 +2275,53 @@ type HardTanhOption = option.ForHardTanh
 // HardTanhInPlaceOption is an option of [Tensor.HardTanhInPlace].
 type HardTanhInPlaceOption = option.ForHardTanhInPlace
 
+// HingeEmbeddingLossOption is an option of [Tensor.HingeEmbeddingLoss].
+type HingeEmbeddingLossOption = option.ForHingeEmbeddingLoss
+
 // HistCOption is an option of [Tensor.HistC].
 type HistCOption = option.ForHistC
 
+// HistogramOption is an option of [Tensor.Histogram].
+type HistogramOption = option.ForHistogram
+
+// HistogramEdgesOption is an option of [Tensor.HistogramEdges].
+type HistogramEdgesOption = option.ForHistogramEdges
+
 // HuberLossOption is an option of [Tensor.HuberLoss].
 type HuberLossOption = option.ForHuberLoss
+
+// IFFTOption is an option of [Tensor.IFFT].
+type IFFTOption = option.ForIFFT
+
+// IFFT2Option is an option of [Tensor.IFFT2].
+type IFFT2Option = option.ForIFFT2
+
+// IFFTNOption is an option of [Tensor.IFFTN].
+type IFFTNOption = option.ForIFFTN
+
+// IFFTShiftOption is an option of [Tensor.IFFTShift].
+type IFFTShiftOption = option.ForIFFTShift
+
+// IHFFTOption is an option of [Tensor.IHFFT].
+type IHFFTOption = option.ForIHFFT
+
+// IHFFT2Option is an option of [Tensor.IHFFT2].
+type IHFFT2Option = option.ForIHFFT2
+
+// IHFFTNOption is an option of [Tensor.IHFFTN].
+type IHFFTNOption = option.ForIHFFTN
+
+// IRFFTOption is an option of [Tensor.IRFFT].
+type IRFFTOption = option.ForIRFFT
+
+// IRFFT2Option is an option of [Tensor.IRFFT2].
+type IRFFT2Option = option.ForIRFFT2
+
+// IRFFTNOption is an option of [Tensor.IRFFTN].
+type IRFFTNOption = option.ForIRFFTN
+
+// ISTFTOption is an option of [Tensor.ISTFT].
+type ISTFTOption = option.ForISTFT
 
 // Im2ColOption is an option of [Tensor.Im2Col].
 type Im2ColOption = option.ForIm2Col
@@ -1744,6 +2338,12 @@ type IndexPutOption = option.ForIndexPut
 // IndexPutInPlaceOption is an option of [Tensor.IndexPutInPlace].
 type IndexPutInPlaceOption = option.ForIndexPutInPlace
 
+// IndexReduceOption is an option of [Tensor.IndexReduce].
+type IndexReduceOption = option.ForIndexReduce
+
+// IndexReduceInPlaceOption is an option of [Tensor.IndexReduceInPlace].
+type IndexReduceInPlaceOption = option.ForIndexReduceInPlace
+
 // InferOption is an option of [Infer].
 type InferOption = option.ForInfer
 
@@ -1752,6 +2352,9 @@ type InstanceNormOption = option.ForInstanceNorm
 
 // InterpolateOption is an option of [Tensor.Interpolate].
 type InterpolateOption = option.ForInterpolate
+
+// InvExOption is an option of [Tensor.InvEx].
+type InvExOption = option.ForInvEx
 
 // IsCloseOption is an option of [Tensor.IsClose].
 type IsCloseOption = option.ForIsClose
@@ -1762,11 +2365,29 @@ type IsInOption = option.ForIsIn
 // KLDivOption is an option of [Tensor.KLDiv].
 type KLDivOption = option.ForKLDiv
 
+// KaiserWindowOption is an option of [KaiserWindow].
+type KaiserWindowOption = option.ForKaiserWindow
+
 // KthValueOption is an option of [Tensor.KthValue].
 type KthValueOption = option.ForKthValue
 
 // L1LossOption is an option of [Tensor.L1Loss].
 type L1LossOption = option.ForL1Loss
+
+// LUOption is an option of [Tensor.LU].
+type LUOption = option.ForLU
+
+// LUFactorOption is an option of [Tensor.LUFactor].
+type LUFactorOption = option.ForLUFactor
+
+// LUFactorExOption is an option of [Tensor.LUFactorEx].
+type LUFactorExOption = option.ForLUFactorEx
+
+// LUSolveOption is an option of [Tensor.LUSolve].
+type LUSolveOption = option.ForLUSolve
+
+// LUUnpackOption is an option of [Tensor.LUUnpack].
+type LUUnpackOption = option.ForLUUnpack
 
 // LayerNormOption is an option of [Tensor.LayerNorm].
 type LayerNormOption = option.ForLayerNorm
@@ -1777,11 +2398,23 @@ type LeakyReLUOption = option.ForLeakyReLU
 // LeakyReLUInPlaceOption is an option of [Tensor.LeakyReLUInPlace].
 type LeakyReLUInPlaceOption = option.ForLeakyReLUInPlace
 
+// LinalgDiagonalOption is an option of [Tensor.LinalgDiagonal].
+type LinalgDiagonalOption = option.ForLinalgDiagonal
+
+// LinalgNormOption is an option of [Tensor.LinalgNorm].
+type LinalgNormOption = option.ForLinalgNorm
+
+// LinalgVanderOption is an option of [Tensor.LinalgVander].
+type LinalgVanderOption = option.ForLinalgVander
+
 // LinearOption is an option of [Tensor.Linear].
 type LinearOption = option.ForLinear
 
 // LinearBlocksOption is an option of [Tensor.LinearBlocks].
 type LinearBlocksOption = option.ForLinearBlocks
+
+// LinearCrossEntropyOption is an option of [Tensor.LinearCrossEntropy].
+type LinearCrossEntropyOption = option.ForLinearCrossEntropy
 
 // LinearInt8Option is an option of [Tensor.LinearInt8].
 type LinearInt8Option = option.ForLinearInt8
@@ -1791,6 +2424,12 @@ type LinspaceOption = option.ForLinspace
 
 // LoadOption is an option of [Load].
 type LoadOption = option.ForLoad
+
+// LocalResponseNormOption is an option of [Tensor.LocalResponseNorm].
+type LocalResponseNormOption = option.ForLocalResponseNorm
+
+// LogNormalInPlaceOption is an option of [Tensor.LogNormalInPlace].
+type LogNormalInPlaceOption = option.ForLogNormalInPlace
 
 // LogSoftmaxOption is an option of [Tensor.LogSoftmax].
 type LogSoftmaxOption = option.ForLogSoftmax
@@ -1807,11 +2446,23 @@ type LogitInPlaceOption = option.ForLogitInPlace
 // LogspaceOption is an option of [Logspace].
 type LogspaceOption = option.ForLogspace
 
+// LstSqOption is an option of [Tensor.LstSq].
+type LstSqOption = option.ForLstSq
+
 // MSELossOption is an option of [Tensor.MSELoss].
 type MSELossOption = option.ForMSELoss
 
 // MarginRankingLossOption is an option of [Tensor.MarginRankingLoss].
 type MarginRankingLossOption = option.ForMarginRankingLoss
+
+// MatrixNormOption is an option of [Tensor.MatrixNorm].
+type MatrixNormOption = option.ForMatrixNorm
+
+// MatrixRankOption is an option of [Tensor.MatrixRank].
+type MatrixRankOption = option.ForMatrixRank
+
+// MatrixRankTensorOption is an option of [Tensor.MatrixRankTensor].
+type MatrixRankTensorOption = option.ForMatrixRankTensor
 
 // MaxDimOption is an option of [Tensor.MaxDim].
 type MaxDimOption = option.ForMaxDim
@@ -1834,6 +2485,15 @@ type MaxPool3dOption = option.ForMaxPool3d
 // MaxPool3dWithIndicesOption is an option of [Tensor.MaxPool3dWithIndices].
 type MaxPool3dWithIndicesOption = option.ForMaxPool3dWithIndices
 
+// MaxUnpool1dOption is an option of [Tensor.MaxUnpool1d].
+type MaxUnpool1dOption = option.ForMaxUnpool1d
+
+// MaxUnpool2dOption is an option of [Tensor.MaxUnpool2d].
+type MaxUnpool2dOption = option.ForMaxUnpool2d
+
+// MaxUnpool3dOption is an option of [Tensor.MaxUnpool3d].
+type MaxUnpool3dOption = option.ForMaxUnpool3d
+
 // MeanOption is an option of [Tensor.Mean].
 type MeanOption = option.ForMean
 
@@ -1849,6 +2509,15 @@ type MinDimOption = option.ForMinDim
 // ModeOption is an option of [Tensor.Mode].
 type ModeOption = option.ForMode
 
+// MultiLabelMarginLossOption is an option of [Tensor.MultiLabelMarginLoss].
+type MultiLabelMarginLossOption = option.ForMultiLabelMarginLoss
+
+// MultiLabelSoftMarginLossOption is an option of [Tensor.MultiLabelSoftMarginLoss].
+type MultiLabelSoftMarginLossOption = option.ForMultiLabelSoftMarginLoss
+
+// MultiMarginLossOption is an option of [Tensor.MultiMarginLoss].
+type MultiMarginLossOption = option.ForMultiMarginLoss
+
 // MultinomialOption is an option of [Tensor.Multinomial].
 type MultinomialOption = option.ForMultinomial
 
@@ -1858,6 +2527,12 @@ type NLLLossOption = option.ForNLLLoss
 // NaNMeanOption is an option of [Tensor.NaNMean].
 type NaNMeanOption = option.ForNaNMean
 
+// NaNMedianDimOption is an option of [Tensor.NaNMedianDim].
+type NaNMedianDimOption = option.ForNaNMedianDim
+
+// NaNQuantileOption is an option of [Tensor.NaNQuantile].
+type NaNQuantileOption = option.ForNaNQuantile
+
 // NaNSumOption is an option of [Tensor.NaNSum].
 type NaNSumOption = option.ForNaNSum
 
@@ -1866,6 +2541,21 @@ type NaNToNumOption = option.ForNaNToNum
 
 // NaNToNumInPlaceOption is an option of [Tensor.NaNToNumInPlace].
 type NaNToNumInPlaceOption = option.ForNaNToNumInPlace
+
+// NewEmptyOption is an option of [Tensor.NewEmpty].
+type NewEmptyOption = option.ForNewEmpty
+
+// NewFullOption is an option of [Tensor.NewFull].
+type NewFullOption = option.ForNewFull
+
+// NewOnesOption is an option of [Tensor.NewOnes].
+type NewOnesOption = option.ForNewOnes
+
+// NewZerosOption is an option of [Tensor.NewZeros].
+type NewZerosOption = option.ForNewZeros
+
+// NormOption is an option of [Tensor.Norm].
+type NormOption = option.ForNorm
 
 // NormalOption is an option of [Tensor.Normal].
 type NormalOption = option.ForNormal
@@ -1879,6 +2569,9 @@ type NormalSizedOption = option.ForNormalSized
 // NormalizeOption is an option of [Tensor.Normalize].
 type NormalizeOption = option.ForNormalize
 
+// NuclearNormOption is an option of [Tensor.NuclearNorm].
+type NuclearNormOption = option.ForNuclearNorm
+
 // OneHotOption is an option of [Tensor.OneHot].
 type OneHotOption = option.ForOneHot
 
@@ -1887,6 +2580,18 @@ type OnesOption = option.ForOnes
 
 // OnesLikeOption is an option of [OnesLike].
 type OnesLikeOption = option.ForOnesLike
+
+// PCALowRankOption is an option of [Tensor.PCALowRank].
+type PCALowRankOption = option.ForPCALowRank
+
+// PDistOption is an option of [Tensor.PDist].
+type PDistOption = option.ForPDist
+
+// PInvOption is an option of [Tensor.PInv].
+type PInvOption = option.ForPInv
+
+// PInvTensorOption is an option of [Tensor.PInvTensor].
+type PInvTensorOption = option.ForPInvTensor
 
 // PadOption is an option of [Tensor.Pad].
 type PadOption = option.ForPad
@@ -1897,17 +2602,47 @@ type PairwiseDistanceOption = option.ForPairwiseDistance
 // PinMemoryOption is an option of [Tensor.PinMemory].
 type PinMemoryOption = option.ForPinMemory
 
+// PoissonOption is an option of [Tensor.Poisson].
+type PoissonOption = option.ForPoisson
+
 // PoissonNLLLossOption is an option of [Tensor.PoissonNLLLoss].
 type PoissonNLLLossOption = option.ForPoissonNLLLoss
 
 // ProdOption is an option of [Tensor.Prod].
 type ProdOption = option.ForProd
 
+// PutOption is an option of [Tensor.Put].
+type PutOption = option.ForPut
+
+// PutInPlaceOption is an option of [Tensor.PutInPlace].
+type PutInPlaceOption = option.ForPutInPlace
+
+// QROption is an option of [Tensor.QR].
+type QROption = option.ForQR
+
 // QuantileOption is an option of [Tensor.Quantile].
 type QuantileOption = option.ForQuantile
 
+// RFFTOption is an option of [Tensor.RFFT].
+type RFFTOption = option.ForRFFT
+
+// RFFT2Option is an option of [Tensor.RFFT2].
+type RFFT2Option = option.ForRFFT2
+
+// RFFTFreqOption is an option of [RFFTFreq].
+type RFFTFreqOption = option.ForRFFTFreq
+
+// RFFTNOption is an option of [Tensor.RFFTN].
+type RFFTNOption = option.ForRFFTN
+
 // RMSNormOption is an option of [Tensor.RMSNorm].
 type RMSNormOption = option.ForRMSNorm
+
+// RReLUOption is an option of [Tensor.RReLU].
+type RReLUOption = option.ForRReLU
+
+// RReLUInPlaceOption is an option of [Tensor.RReLUInPlace].
+type RReLUInPlaceOption = option.ForRReLUInPlace
 
 // RandOption is an option of [Rand].
 type RandOption = option.ForRand
@@ -1948,6 +2683,15 @@ type RoundOption = option.ForRound
 // RoundInPlaceOption is an option of [Tensor.RoundInPlace].
 type RoundInPlaceOption = option.ForRoundInPlace
 
+// STFTOption is an option of [Tensor.STFT].
+type STFTOption = option.ForSTFT
+
+// SVDOption is an option of [Tensor.SVD].
+type SVDOption = option.ForSVD
+
+// SVDLowRankOption is an option of [Tensor.SVDLowRank].
+type SVDLowRankOption = option.ForSVDLowRank
+
 // SaveOption is an option of [Save].
 type SaveOption = option.ForSave
 
@@ -1963,8 +2707,17 @@ type ScatterReduceInPlaceOption = option.ForScatterReduceInPlace
 // SearchSortedOption is an option of [Tensor.SearchSorted].
 type SearchSortedOption = option.ForSearchSorted
 
+// SliceOption is an option of [Tensor.Slice].
+type SliceOption = option.ForSlice
+
+// SliceScatterOption is an option of [Tensor.SliceScatter].
+type SliceScatterOption = option.ForSliceScatter
+
 // SmoothL1LossOption is an option of [Tensor.SmoothL1Loss].
 type SmoothL1LossOption = option.ForSmoothL1Loss
+
+// SoftMarginLossOption is an option of [Tensor.SoftMarginLoss].
+type SoftMarginLossOption = option.ForSoftMarginLoss
 
 // SoftShrinkOption is an option of [Tensor.SoftShrink].
 type SoftShrinkOption = option.ForSoftShrink
@@ -1972,8 +2725,20 @@ type SoftShrinkOption = option.ForSoftShrink
 // SoftmaxOption is an option of [Tensor.Softmax].
 type SoftmaxOption = option.ForSoftmax
 
+// SoftminOption is an option of [Tensor.Softmin].
+type SoftminOption = option.ForSoftmin
+
 // SoftplusOption is an option of [Tensor.Softplus].
 type SoftplusOption = option.ForSoftplus
+
+// SolveOption is an option of [Tensor.Solve].
+type SolveOption = option.ForSolve
+
+// SolveExOption is an option of [Tensor.SolveEx].
+type SolveExOption = option.ForSolveEx
+
+// SolveTriangularOption is an option of [Tensor.SolveTriangular].
+type SolveTriangularOption = option.ForSolveTriangular
 
 // SortOption is an option of [Tensor.Sort].
 type SortOption = option.ForSort
@@ -1986,6 +2751,9 @@ type SplitWithSizesOption = option.ForSplitWithSizes
 
 // StackOption is an option of [Stack].
 type StackOption = option.ForStack
+
+// StandardGammaOption is an option of [Tensor.StandardGamma].
+type StandardGammaOption = option.ForStandardGamma
 
 // StdOption is an option of [Tensor.Std].
 type StdOption = option.ForStd
@@ -2008,6 +2776,12 @@ type TakeAlongDimOption = option.ForTakeAlongDim
 // TensorDotOption is an option of [Tensor.TensorDot].
 type TensorDotOption = option.ForTensorDot
 
+// TensorInvOption is an option of [Tensor.TensorInv].
+type TensorInvOption = option.ForTensorInv
+
+// TensorSolveOption is an option of [Tensor.TensorSolve].
+type TensorSolveOption = option.ForTensorSolve
+
 // TensorSplitOption is an option of [Tensor.TensorSplit].
 type TensorSplitOption = option.ForTensorSplit
 
@@ -2025,6 +2799,12 @@ type ToTypeOption = option.ForToType
 
 // TopKOption is an option of [Tensor.TopK].
 type TopKOption = option.ForTopK
+
+// TrapezoidOption is an option of [Tensor.Trapezoid].
+type TrapezoidOption = option.ForTrapezoid
+
+// TrapezoidAtOption is an option of [Tensor.TrapezoidAt].
+type TrapezoidAtOption = option.ForTrapezoidAt
 
 // TrilOption is an option of [Tensor.Tril].
 type TrilOption = option.ForTril
@@ -2065,8 +2845,44 @@ type VarOption = option.ForVar
 // VarMeanOption is an option of [Tensor.VarMean].
 type VarMeanOption = option.ForVarMean
 
+// VecDotOption is an option of [Tensor.VecDot].
+type VecDotOption = option.ForVecDot
+
 // VectorNormOption is an option of [Tensor.VectorNorm].
 type VectorNormOption = option.ForVectorNorm
+
+// WindowsBartlettOption is an option of [WindowsBartlett].
+type WindowsBartlettOption = option.ForWindowsBartlett
+
+// WindowsBlackmanOption is an option of [WindowsBlackman].
+type WindowsBlackmanOption = option.ForWindowsBlackman
+
+// WindowsCosineOption is an option of [WindowsCosine].
+type WindowsCosineOption = option.ForWindowsCosine
+
+// WindowsExponentialOption is an option of [WindowsExponential].
+type WindowsExponentialOption = option.ForWindowsExponential
+
+// WindowsGaussianOption is an option of [WindowsGaussian].
+type WindowsGaussianOption = option.ForWindowsGaussian
+
+// WindowsGeneralCosineOption is an option of [WindowsGeneralCosine].
+type WindowsGeneralCosineOption = option.ForWindowsGeneralCosine
+
+// WindowsGeneralHammingOption is an option of [WindowsGeneralHamming].
+type WindowsGeneralHammingOption = option.ForWindowsGeneralHamming
+
+// WindowsHammingOption is an option of [WindowsHamming].
+type WindowsHammingOption = option.ForWindowsHamming
+
+// WindowsHannOption is an option of [WindowsHann].
+type WindowsHannOption = option.ForWindowsHann
+
+// WindowsKaiserOption is an option of [WindowsKaiser].
+type WindowsKaiserOption = option.ForWindowsKaiser
+
+// WindowsNuttallOption is an option of [WindowsNuttall].
+type WindowsNuttallOption = option.ForWindowsNuttall
 
 // ZerosOption is an option of [Zeros].
 type ZerosOption = option.ForZeros

@@ -4,7 +4,8 @@ set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WI
 set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
 # Plain loops that the compiler should vectorise.
 set_source_files_properties(cpu/copy.cpp cpu/gemm/packed_bfloat16.cpp cpu/nonzero.cpp cpu/reduce.cpp
-  cpu/quantized/integer_operands.cpp cpu/quantized/integer_product.cpp
+  cpu/linalg/complex_rows.cpp cpu/linalg/condensed_forms.cpp cpu/linalg/elimination.cpp
+  cpu/linalg/householder.cpp cpu/quantized/integer_operands.cpp cpu/quantized/integer_product.cpp
   cpu/scan.cpp cpu/scatter.cpp cpu/simd/conversions.cpp cpu/simd/direct_maps.cpp cpu/sort.cpp
   cpu/working_type.cpp kernel/block_types.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>;-fno-trapping-math")
 file(GLOB for_each_target cpu/simd/*.cpp)
@@ -29,7 +30,7 @@ endif()
 wick_unite(sources ALONE "^src/(cpu/|base/text)|/generated/")
 add_library(wick_objects OBJECT ${sources})
 target_include_directories(wick_objects PRIVATE . ../include)
-target_link_libraries(wick_objects PRIVATE wick_highway wick_fmt wick_json ZLIB::ZLIB Utf8proc::Utf8proc)
+target_link_libraries(wick_objects PRIVATE wick_highway wick_eigen wick_fmt wick_json ZLIB::ZLIB Utf8proc::Utf8proc)
 target_compile_options(wick_objects PRIVATE $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
 
 add_library(wick SHARED $<TARGET_OBJECTS:wick_objects>)

@@ -14,7 +14,7 @@ if [[ ! -f $root/done ]]; then
   (cd "$root" && "${apt[@]}" download zlib1g{,-dev} libjpeg62-turbo{,-dev} libpng16-16 libpng-dev \
     libwebp{7,-dev} libflac{12,-dev} libogg{0,-dev} \
     libpcre2-{8-0,dev} libutf8proc{2,-dev} libgtest-dev libgmock-dev librapidcheck-dev \
-    libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev libprotozero-dev)
+    libhwy-dev libeigen3-dev libfmt-dev nlohmann-json3-dev libcli11-dev libprotozero-dev)
   for package in "$root"/*.deb; do dpkg-deb --extract "$package" "$root"; done
   find "$root" -lname '/*' -printf '%l\0%p\0' |
     while read -rd '' target && read -rd '' link; do ln -sf "$root$target" "$link"; done

@@ -10,8 +10,8 @@ rm -rf $bundle
 mkdir -p $bundle/{include,lib,data}
 
 # For a header in a folder, the whole folder is taken.
-for header in hwy/highway.h fmt/core.h nlohmann/json.hpp CLI/App.hpp gtest/gtest.h gmock/gmock.h \
-  rapidcheck.h rapidcheck/Gen.h zlib.h zconf.h jpeglib.h jconfig.h jmorecfg.h jerror.h png.h \
+for header in hwy/highway.h eigen3/Eigen/Eigenvalues fmt/core.h nlohmann/json.hpp CLI/App.hpp \
+  gtest/gtest.h gmock/gmock.h rapidcheck.h rapidcheck/Gen.h zlib.h zconf.h jpeglib.h jconfig.h jmorecfg.h jerror.h png.h \
   pngconf.h pnglibconf.h webp/decode.h FLAC/stream_decoder.h pcre2.h utf8proc.h protozero/pbf_reader.hpp; do
   path=$("$compiler" -std=c++20 -x c++ -DPCRE2_CODE_UNIT_WIDTH=8 -M -include $header /dev/null | tr ' ' '\n' | grep "/$header$")
   cp -rL "${path%%"$header"*}${header%%/*}" $bundle/include

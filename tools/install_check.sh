@@ -63,7 +63,8 @@ for way in "$@"; do
       try_installed /opt/anywhere
       ;;
     fetch)
-      get git make g++ cmake libhwy-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libutf8proc-dev
+      get git make g++ cmake libhwy-dev libeigen3-dev libfmt-dev nlohmann-json3-dev zlib1g-dev \
+        libutf8proc-dev
       cp -r examples "$root/root"
       inside "cmake -S examples -B built -DWICK_GIT=file:///srv/wick.git -DWICK_MODELS=OFF
         make -s -j $(nproc) -C built >/dev/null; built/tour; built/xor"

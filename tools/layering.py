@@ -19,6 +19,7 @@ PUBLIC_FROM = {
     "autograd": "autograd",
     "ops": "ops",
     "operators": "ops",
+    "spellings": "ops",
     "quantization": "ops",
     "from_values": "ops",
     "state_dict": "io",

@@ -9,8 +9,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 umask 022
 
-# The libraries hold code from the first five, and the archive has copies of the others.
-compiled_in=(libhwy-dev libfmt-dev nlohmann-json3-dev libcli11-dev libprotozero-dev)
+# The libraries hold code from the first six, and the archive has copies of the others.
+compiled_in=(libhwy-dev libeigen3-dev libfmt-dev nlohmann-json3-dev libcli11-dev libprotozero-dev)
 carried='^lib(jpeg|png|webp|sharpyuv|FLAC|ogg|pcre2|utf8proc)'
 
 add_notice() { cp "/usr/share/doc/$2/copyright" "$1/share/doc/wick/notices/$2"; }

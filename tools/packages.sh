@@ -22,6 +22,7 @@ for group in "$@"; do
       need cmake has_program cmake
       need ninja-build has_program ninja
       library libhwy-dev hwy/highway.h
+      library libeigen3-dev eigen3/Eigen/Eigenvalues
       library libfmt-dev fmt/core.h
       library nlohmann-json3-dev nlohmann/json.hpp
       library zlib1g-dev zlib.h

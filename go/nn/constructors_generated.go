@@ -894,7 +894,8 @@ type LocalResponseNorm struct{ builtin }
 
 // NewLocalResponseNorm returns a new [LocalResponseNorm].
 //
-// Options: [wick.WithAlpha] (default 1e-4), [wick.WithBeta] (default 0.75), [WithK] (default 1).
+// Options: [wick.WithAlpha] (default 1e-4), [wick.WithBeta] (default 0.75), [wick.WithK] (default
+// 1).
 func NewLocalResponseNorm(size int, options ...LocalResponseNormOption) *LocalResponseNorm {
 	return &LocalResponseNorm{newBuiltin("LocalResponseNorm", option.Append(nil, options), size)}
 }

@@ -204,13 +204,6 @@ func WithInit(value float64) option.NnWithInit {
 	return option.New[option.NnWithInit]("init", value)
 }
 
-// WithK sets the option k. Added to the denominator before its power is taken.
-//
-// It is for [NewLocalResponseNorm].
-func WithK(value float64) option.NnWithK {
-	return option.New[option.NnWithK]("k", value)
-}
-
 // WithKDim sets the option kdim. The number of features of the keys. The default is embed_dim.
 //
 // It is for [NewMultiheadAttention].
@@ -364,13 +357,6 @@ func WithPaddingMode(value PaddingMode) option.NnWithPaddingMode {
 // It is for [NewLSTM].
 func WithProjSize(value int) option.NnWithProjSize {
 	return option.New[option.NnWithProjSize]("proj_size", value)
-}
-
-// WithR sets the option r. The rank of each layer's update.
-//
-// It is for [AddLoRA].
-func WithR(value int) option.NnWithR {
-	return option.New[option.NnWithR]("r", value)
 }
 
 // WithSrcIsCausal sets the option src_is_causal. Makes the encoder's self-attention causal.
@@ -633,7 +619,7 @@ type LinearOption = option.ForNnLinear
 
 // LoRAOption is an option of [AddLoRA].
 //
-// Options: [WithR] (default 8), [WithLoRAAlpha] (default 8), [WithLoRADropout] (default 0),
+// Options: [wick.WithR] (default 8), [WithLoRAAlpha] (default 8), [WithLoRADropout] (default 0),
 // [WithUseRSLoRA] (default false), [WithTargetModules], [WithModulesToSave], [wick.WithGenerator].
 type LoRAOption = option.ForNnLoRA
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <wick/ops/arithmetic.hpp>
+#include <wick/ops/bitwise.hpp>
 #include <wick/ops/comparison.hpp>
 #include <wick/ops/unary.hpp>
 
@@ -32,6 +33,9 @@ WICK_OPERATOR(-, sub)
 WICK_OPERATOR(*, mul)
 WICK_OPERATOR(/, div)
 WICK_OPERATOR(%, remainder)
+WICK_OPERATOR(&, bitwise_and)
+WICK_OPERATOR(|, bitwise_or)
+WICK_OPERATOR(^, bitwise_xor)
 WICK_OPERATOR(==, eq)
 WICK_OPERATOR(!=, ne)
 WICK_OPERATOR(<, lt)
@@ -42,11 +46,15 @@ WICK_OPERATOR(>=, ge)
 #undef WICK_OPERATOR
 
 [[nodiscard]] inline Tensor operator-(const Tensor& x) { return neg(x); }
+[[nodiscard]] inline Tensor operator~(const Tensor& x) { return bitwise_not(x); }
 
 inline Tensor operator+=(const Tensor& x, const Operand& other) { return add_(x, other); }
 inline Tensor operator-=(const Tensor& x, const Operand& other) { return sub_(x, other); }
 inline Tensor operator*=(const Tensor& x, const Operand& other) { return mul_(x, other); }
 inline Tensor operator/=(const Tensor& x, const Operand& other) { return div_(x, other); }
 inline Tensor operator%=(const Tensor& x, const Operand& other) { return remainder_(x, other); }
+inline Tensor operator&=(const Tensor& x, const Operand& other) { return bitwise_and_(x, other); }
+inline Tensor operator|=(const Tensor& x, const Operand& other) { return bitwise_or_(x, other); }
+inline Tensor operator^=(const Tensor& x, const Operand& other) { return bitwise_xor_(x, other); }
 
 }  // namespace wick

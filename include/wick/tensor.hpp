@@ -7,6 +7,7 @@
 #include <wick/error.hpp>
 #include <wick/generated/op_types.hpp>
 #include <wick/hook.hpp>
+#include <wick/like_options.hpp>
 #include <wick/scalar.hpp>
 #include <wick/shape.hpp>
 
@@ -162,6 +163,23 @@ class WICK_API Tensor {
   /// leaf's `grad`. `gradient` may be undefined if this tensor has one element. After a failure,
   /// optimizers refuse to step those leaves until a retry succeeds or their gradients are cleared.
   void backward(const OptionalTensor& gradient = {}, const BackwardOptions& options = {}) const;
+
+  /// These are libtorch's spellings.
+  [[nodiscard]] Shape sizes() const { return shape(); }
+  [[nodiscard]] DType scalar_type() const { return dtype(); }
+  [[nodiscard]] LikeOptions options() const { return {dtype(), device()}; }
+  [[nodiscard]] bool is_cuda() const { return device().is_cuda(); }
+  [[nodiscard]] Tensor cpu() const;
+  [[nodiscard]] Tensor cuda() const;
+  [[nodiscard]] Tensor clamp(const Operand& min) const;
+  [[nodiscard]] Tensor clamp(std::nullopt_t min, const Operand& max) const;
+  [[nodiscard]] Tensor tril(std::int64_t diagonal) const;
+  [[nodiscard]] Tensor triu(std::int64_t diagonal) const;
+  [[nodiscard]] Tensor diag(std::int64_t diagonal) const;
+  Tensor clamp_(const Operand& min) const;
+  Tensor clamp_(std::nullopt_t min, const Operand& max) const;
+  Tensor tril_(std::int64_t diagonal) const;
+  Tensor triu_(std::int64_t diagonal) const;
 
 #include <wick/generated/tensor_methods.inc>
 

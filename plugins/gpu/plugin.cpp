@@ -26,7 +26,8 @@ template <class K>
 constexpr bool kLacks =
     kernel::kIsOneOf<K, kernel::Attention, kernel::Fft, kernel::NonZero, kernel::GroupNorm,
                      kernel::Ctc, kernel::Blocks, kernel::QuantizedGemm, kernel::Requantize,
-                     kernel::IntegerProduct, kernel::Forest, kernel::PagedAttention>;
+                     kernel::IntegerProduct, kernel::Forest, kernel::PagedAttention,
+                     kernel::Decomposition, kernel::TriangularSolve, kernel::Pivots>;
 
 using kernel::Place;
 
@@ -83,7 +84,7 @@ class Plugin final : public kernel::Accelerator {
 
   [[nodiscard]] bool supports(const kernel::Kernel& kernel, DType dtype) const override {
     // These forms of the other families are refused too, so their ops compose them.
-    const auto composed = []<class K>(const K& given) {
+    const auto composed = [&]<class K>(const K& given) {
       if constexpr (std::same_as<K, kernel::Conv>) {
         return given.scaled;
       } else if constexpr (kernel::kIsOneOf<K, kernel::BatchNorm, kernel::BatchNormGrad>) {
@@ -94,6 +95,8 @@ class Plugin final : public kernel::Accelerator {
         return given.term || given.kind == kernel::Reduce::Kind::Product;
       } else if constexpr (std::same_as<K, kernel::Softmax>) {
         return given.strided;
+      } else if constexpr (std::same_as<K, kernel::Pool>) {
+        return !is_floating_point(dtype);
       } else {
         return kLacks<K>;
       }

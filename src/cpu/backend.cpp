@@ -24,7 +24,8 @@ constexpr bool kTakesAnyDType =
     kIsOneOf<K, kernel::Map, kernel::Copy, kernel::Range, kernel::Random, kernel::Reduce,
              kernel::Gather, kernel::Sort, kernel::Search, kernel::NonZero, kernel::Require,
              kernel::Blocks, kernel::QuantizedGemm, kernel::Requantize, kernel::IntegerProduct,
-             kernel::Forest, kernel::PagedAttention, kernel::Fft, kernel::Step>;
+             kernel::Forest, kernel::PagedAttention, kernel::Fft, kernel::Decomposition,
+             kernel::TriangularSolve, kernel::Pivots, kernel::Step>;
 
 /// Kernels whose outputs must be converted on the way in too, because they update them or may leave
 /// them unwritten.

@@ -28,6 +28,9 @@ void run(const kernel::Requantize& requantize, const Operands& operands);
 void run(const kernel::IntegerProduct& product, const Operands& operands);
 void run(const kernel::Forest& forest, const Operands& operands);
 void run(const kernel::PagedAttention& attention, const Operands& operands);
+void run(const kernel::Decomposition& decomposition, const Operands& operands);
+void run(const kernel::TriangularSolve& solve, const Operands& operands);
+void run(const kernel::Pivots& pivots, const Operands& operands);
 
 // This takes float32 and float64, and their complex types.
 void run(const kernel::Fft& fft, const Operands& operands);

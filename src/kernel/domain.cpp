@@ -67,8 +67,10 @@ bool takes(const K& kernel, DType dtype) {
     return dtype == DType::Float32 || dtype == DType::Float64;
   } else if constexpr (std::same_as<K, Fft>) {
     return is_inexact(dtype) && accumulator_dtype(dtype) == dtype;
+  } else if constexpr (kIsOneOf<K, Decomposition, TriangularSolve>) {
+    return dtype == DType::Float32 || dtype == DType::Float64 || dtype == DType::Complex128;
   } else {
-    return kIsOneOf<K, Copy, Range, Random, Gather, NonZero, Require, Blocks> ||
+    return kIsOneOf<K, Copy, Range, Random, Gather, NonZero, Require, Blocks, Pivots> ||
            is_floating_point(dtype);
   }
 }

@@ -355,6 +355,35 @@ struct Fft {
   double scale = 1;
 };
 
+/// Decomposes each matrix of x[..., M, N], which has any strides, and is float32, float64 or
+/// complex128. The outputs are contiguous. The first is always the int32 info[...], which is 0, or
+/// the row at which Cholesky or LU failed, or 1 if x is not finite or an iteration did not
+/// converge. Vectors are written as rows, so those matrices are transposed.
+struct Decomposition {
+  enum class Kind : std::uint8_t {
+    Cholesky,     ///< info, u <- x, of which it reads the upper triangle
+    Lu,           ///< info, lu, int32 pivots <- x, in LAPACK's packed form
+    UnpivotedLu,  ///< the same, with no row swapped
+    Qr,           ///< info, packedᵀ, tau, qᵀ? <- x, in LAPACK's packed form
+    Eigh,         ///< info, values, vectorsᵀ? <- x, of which it reads the lower triangle
+    Svd,          ///< info, values, uᵀ?, vh? <- a square x
+    Eig           ///< info, values, vectorsᵀ? <- x, in double. The results are complex
+  };
+  Kind kind;
+};
+
+/// x[..., N, K] <- a[..., N, N], b[..., N, K]: the solution of a × x = b, for a triangular a. x is
+/// contiguous, and the inputs have any strides. The dtypes are those of `Decomposition`.
+struct TriangularSolve {
+  bool upper;
+  /// The diagonal counts as all ones.
+  bool unit = false;
+};
+
+/// order[..., M] <- pivots[..., K]: the int64 rows of a matrix, in the order that the int32 swaps
+/// of its LU decomposition leave them in. Both are contiguous.
+struct Pivots {};
+
 /// The pointwise part of one LSTM step. All operands are contiguous: states are [N, H], and sums
 /// and gates are [N, 4 * H], in the order input, forget, candidate, output.
 /// Forward: gates, c, h <- from_input, from_state, previous_c. The first two inputs add up to the
@@ -400,11 +429,12 @@ struct Step {
 /// sets the bool `overflowed` if any is not finite.
 struct Unscale {};
 
-using Kernel = std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search,
-                            NonZero, SparseProduct, Require, Gemm, Blocks, QuantizedGemm, Conv,
-                            Requantize, IntegerProduct, Forest, Pool, BatchNorm, BatchNormGrad,
-                            LayerNorm, LayerNormGrad, GroupNorm, Softmax, CrossEntropy, Ctc,
-                            Attention, PagedAttention, Fft, LstmGates, Step, Unscale>;
+using Kernel =
+    std::variant<Map, Copy, Range, Random, Reduce, Gather, Scatter, Scan, Sort, Search, NonZero,
+                 SparseProduct, Require, Gemm, Blocks, QuantizedGemm, Conv, Requantize,
+                 IntegerProduct, Forest, Pool, BatchNorm, BatchNormGrad, LayerNorm, LayerNormGrad,
+                 GroupNorm, Softmax, CrossEntropy, Ctc, Attention, PagedAttention, Fft,
+                 Decomposition, TriangularSolve, Pivots, LstmGates, Step, Unscale>;
 
 template <class T, class... Options>
 constexpr bool kIsOneOf = (std::same_as<T, Options> || ...);

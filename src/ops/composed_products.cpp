@@ -1,6 +1,7 @@
 // The matrix and vector products that are composed from `matmul` or `mul`.
 #include "ops/dimensions.hpp"
 #include "ops/elementwise.hpp"
+#include "ops/reduction.hpp"
 
 namespace wick {
 namespace {
@@ -30,6 +31,15 @@ Tensor add_product(Product product, const Tensor& x, const Tensor& a, const Tens
     start = scaled(widened_if_half(x), options.beta);
   }
   return to(start + scaled(term, options.alpha), x.dtype());
+}
+
+/// The sum of a batch's products is one product, whose inner dimension runs through the batch.
+Tensor summed_products(const Tensor& a, const Tensor& b) {
+  if (a.dim() != 3 || b.dim() != 3 || a.size(0) != b.size(0) || a.size(2) != b.size(1)) {
+    fail(ErrorKind::Shape, "the batches must be [B, M, K] and [B, K, N], not {} and {}", a.shape(),
+         b.shape());
+  }
+  return mm(flatten(transpose(a, 0, 1), 1), flatten(b, 0, 1));
 }
 
 Tensor overwrite_whole(const Tensor& x, const Tensor& result) {
@@ -81,6 +91,54 @@ Tensor baddbmm_(const Tensor& x, const Tensor& a, const Tensor& b,
                 const AddProductOptions& options) {
   const Op op("baddbmm_");
   return overwrite_whole(x, baddbmm(x, a, b, options));
+}
+
+Tensor addbmm(const Tensor& x, const Tensor& a, const Tensor& b, const AddProductOptions& options) {
+  const Op op("addbmm");
+  WICK_AUTOCAST(addbmm, x, a, b, options);
+  return add_product(summed_products, x, a, b, options);
+}
+
+Tensor addbmm_(const Tensor& x, const Tensor& a, const Tensor& b,
+               const AddProductOptions& options) {
+  const Op op("addbmm_");
+  return overwrite_whole(x, addbmm(x, a, b, options));
+}
+
+Tensor addr(const Tensor& x, const Tensor& a, const Tensor& b, const AddProductOptions& options) {
+  const Op op("addr");
+  const DType dtype = result_type({x, a, b});
+  return add_product(outer, to(x, dtype), to(a, dtype), to(b, dtype), options);
+}
+
+Tensor addr_(const Tensor& x, const Tensor& a, const Tensor& b, const AddProductOptions& options) {
+  const Op op("addr_");
+  return overwrite_whole(x, addr(x, a, b, options));
+}
+
+Tensor inner(const Tensor& a, const Tensor& b) {
+  const Op op("inner");
+  WICK_AUTOCAST(inner, a, b);
+  if (a.dim() == 0 || b.dim() == 0) return a * b;
+  if (a.size(-1) != b.size(-1))
+    fail(ErrorKind::Shape, "the last sizes of {} and {} differ", a.shape(), b.shape());
+  return reshape(mm(as_rows(a), t(as_rows(b))), with_sizes(leading(a, 1), leading(b, 1)));
+}
+
+Tensor vdot(const Tensor& a, const Tensor& b) {
+  const Op op("vdot");
+  WICK_AUTOCAST(vdot, a, b);
+  return dot(conj(a), b);
+}
+
+Tensor vecdot(const Tensor& a, const Tensor& b, int64_t dim) {
+  const Op op("vecdot");
+  WICK_AUTOCAST(vecdot, a, b, dim);
+  check_floating_or_complex(a);
+  check_dtype(b, a.dtype(), "the second tensor, like the first,");
+  if (is_complex(a.dtype())) return sum(conj(a) * b, dim);
+  const std::vector<Tensor> pair = broadcast_tensors({a, b});
+  return to(sum_of_products(pair[0], pair[1], dim), a.dtype());
 }
 
 Tensor outer(const Tensor& a, const Tensor& b) {

@@ -66,6 +66,11 @@ Tensor diag(const Tensor& x, const DiagonalOptions& options) {
   return x.dim() == 1 ? diag_embed(x, options.diagonal) : clone(diagonal(x, options.diagonal));
 }
 
+Tensor linalg_diagonal(const Tensor& x, int64_t offset, int64_t dim1, int64_t dim2) {
+  const Op op("linalg_diagonal");
+  return diagonal(x, offset, dim1, dim2);
+}
+
 Tensor diag_embed(const Tensor& x, int64_t offset, int64_t dim1, int64_t dim2) {
   const Op op("diag_embed");
   if (x.dim() == 0)

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "ops/dimensions.hpp"
+#include "ops/elementwise.hpp"
 #include "ops/reduction.hpp"
 
 namespace wick {
@@ -113,17 +114,56 @@ Tensor distances_by_differences(const Tensor& a, const Tensor& b, double p) {
 
 }  // namespace
 
-Tensor vector_norm(const Tensor& x, double ord, const Ints& dim, Flag keepdim,
-                   const VectorNormOptions& options) {
-  const Op op("vector_norm");
-  WICK_AUTOCAST(vector_norm, x, ord, dim, keepdim, options);
+Tensor cast_for_norm(const Tensor& x, const VectorNormOptions& options) {
   const DType dtype = options.dtype.value_or(x.dtype());
   if (category(dtype) != category(x.dtype()) || promote_types(dtype, x.dtype()) != dtype)
     fail(ErrorKind::DType, "the dtype must be a {} or a wider one of its kind, not {}", x.dtype(),
          dtype);
-  Tensor y = to(wide_norm(to(x, dtype), ord, dim), real_dtype(dtype));
+  return to(x, dtype);
+}
+
+Tensor vector_norm(const Tensor& x, double ord, const Ints& dim, Flag keepdim,
+                   const VectorNormOptions& options) {
+  const Op op("vector_norm");
+  WICK_AUTOCAST(vector_norm, x, ord, dim, keepdim, options);
+  const Tensor cast = cast_for_norm(x, options);
+  Tensor y = to(wide_norm(cast, ord, dim), real_dtype(cast.dtype()));
   if (keepdim) return y;
   return dim.empty() ? squeeze(y) : squeeze(y, dim);
+}
+
+Tensor norm(const Tensor& x, double p, const Ints& dim, Flag keepdim,
+            const VectorNormOptions& options) {
+  const Op op("norm");
+  WICK_AUTOCAST(norm, x, p, dim, keepdim, options);
+  return vector_norm(x, p, dim, keepdim, options);
+}
+
+Tensor dist(const Tensor& a, const Tensor& b, double p) {
+  const Op op("dist");
+  WICK_AUTOCAST(dist, a, b, p);
+  return to(vector_norm(widened_if_half(a) - widened_if_half(b), p),
+            real_dtype(result_type({a, b})));
+}
+
+Tensor renorm(const Tensor& x, double p, int64_t dim, double maxnorm) {
+  const Op op("renorm");
+  WICK_AUTOCAST(renorm, x, p, dim, maxnorm);
+  if (!(p > 0 && maxnorm >= 0)) {
+    fail(ErrorKind::Value, "p must be positive and maxnorm not negative, but they are {} and {}", p,
+         maxnorm);
+  }
+  if (x.dim() < 2) fail(ErrorKind::Shape, "{} has fewer than 2 dimensions", x.shape());
+  const int64_t kept = wrap_dim(dim, x.dim());
+  const Tensor norms = wide_norm(x, p, spliced(identity_order(x.dim()), kept, kept + 1, {}));
+  // PyTorch adds this to each norm, so that a scaled slice ends just below the limit.
+  constexpr double kGuard = 1e-7;
+  return to(widened(x) * where(norms > maxnorm, maxnorm / (norms + kGuard), 1), x.dtype());
+}
+
+Tensor renorm_(const Tensor& x, double p, int64_t dim, double maxnorm) {
+  const Op op("renorm_");
+  return overwrite(x, renorm(before_overwrite(x), p, dim, maxnorm));
 }
 
 Tensor normalize(const Tensor& x, double p, const Ints& dim, const NormalizeOptions& options) {

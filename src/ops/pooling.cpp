@@ -131,7 +131,7 @@ ValuesIndices pooled(const Tensor& x, const Pooling& how) {
   const bool largest = how.pool.kind == Pool::Kind::Max;
   if (category(x.dtype()) != Category::Integer) {
     check_floating(x, "the input");
-  } else if (how.with_indices || !x.device().is_cpu() || !device_runs(how.pool, x)) {
+  } else if (how.with_indices || !device_runs(how.pool, x)) {
     return largest ? integer_maxima(x, how) : ValuesIndices{integer_means(x, how), {}};
   }
   if (x.dim() == 5) return pooled_volumes(x, how);

@@ -23,6 +23,9 @@ inline void check_floating_or_complex(const Tensor& x) {
     fail(ErrorKind::DType, "the input must be floating or complex, not {}", x.dtype());
 }
 
+/// `x` in the dtype that a norm's options ask for, which must not lose anything.
+Tensor cast_for_norm(const Tensor& x, const VectorNormOptions& options);
+
 /// What `sum_of_terms` adds up: a formula of `x`, which is floating, and perhaps of a tensor that
 /// broadcasts to it and of a number.
 struct Summands {

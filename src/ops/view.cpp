@@ -144,6 +144,11 @@ Tensor mT(const Tensor& x) {
   return transpose(x, -2, -1);
 }
 
+Tensor mH(const Tensor& x) {
+  const Op op("mH");
+  return mT(conj(x));
+}
+
 Tensor movedim(const Tensor& x, const Ints& source, const Ints& destination) {
   const Op op("movedim");
   if (source.size() != destination.size())

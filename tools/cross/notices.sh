@@ -39,11 +39,13 @@ heading "PCRE2's JIT compiler"
 sed -n '1,/\*\//p' "$sources/pcre2/src/sljit/sljitLir.c"
 from_source utf8proc LICENSE.md
 
-for package in libhwy-dev libfmt-dev nlohmann-json3-dev libprotozero-dev libcli11-dev; do
+for package in libhwy-dev libeigen3-dev libfmt-dev nlohmann-json3-dev libprotozero-dev libcli11-dev; do
   from_headers $package
 done
 heading "The Apache License, to which Highway and protozero refer"
 cat /usr/share/common-licenses/Apache-2.0
+heading "The Mozilla Public License, for Eigen, whose source is at https://eigen.tuxfamily.org"
+cat /usr/share/common-licenses/MPL-2.0
 
 from_zig "zig's compiler_rt" LICENSE
 from_zig "musl, from which parts of compiler_rt are ported" lib/libc/musl/COPYRIGHT

@@ -80,7 +80,7 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 END
 
 # /usr/include as a whole would bring this machine's C library with it.
-for library in hwy fmt nlohmann CLI protozero; do
+for library in hwy eigen3 fmt nlohmann CLI protozero; do
   ln -sfn "/usr/include/$library" "$prefix/include/$library"
 done
 echo "$prefix"

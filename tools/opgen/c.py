@@ -14,6 +14,7 @@ C_TYPES = {
     "double": ("double", "wick_float"),
     "int64_t": ("int64_t", "wick_int"),
     "optional<int64_t>": ("int64_t", "pack_optional_int"),
+    "optional<bool>": ("wick_value", "pack"),
     "optional<double>": ("wick_value", "pack"),
     "Scalar": ("wick_value", "pack"),
     "DType": ("wick_dtype", "pack_dtype"),

@@ -16,6 +16,11 @@ SPELLINGS = (
     "AddMM AddMV AMinMax ArgSort ArgWhere BAddBMM BinCount CDist CorrCoef CTC CumMax CumMin "
     "CumProd CumSum HistC HStack IJ Im2Col IsIn KL KthValue LogCumSumExp MeshGrid MV NaNMean "
     "NaNSum NonZero RMS SearchSorted TensorDot TopK VStack XY "
+    "AddBMM AddR AtLeast DiagFlat DSplit DStack ErfCX FFT FFT2 FFTFreq FFTN FFTShift FlipLR FlipUD "
+    "GEQRF HFFT HFFT2 HFFTN HSplit IFFT IFFT2 IFFTN IFFTShift IHFFT IHFFT2 IHFFTN IRFFT IRFFT2 "
+    "IRFFTN ISTFT LogAddExp2 LogDet LowRank LstSq LU MH MultiLabel NaNMedian NaNQuantile PCA PDist "
+    "PInv QR RFFT RFFT2 RFFTFreq RFFTN RReLU SLogDet STFT SVD SVDVals EigVals EigValsH TanhShrink "
+    "TensorInv TensorSolve VDot VecDot VSplit XLog1pY "
     "AMSGrad GGUF KDim KV LoRA LR NHead RSLoRA VDim"
 )
 WORDS = {word.lower(): word for word in SPELLINGS.split()}

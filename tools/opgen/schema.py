@@ -16,6 +16,7 @@ PARAMETER_TYPES = PLAIN_TYPES | {
     "const Operand&",
     "const Shape&",
     "const Ints&",
+    "const Floats&",
     "const std::vector<Tensor>&",
     "const std::vector<Index>&",
 }
@@ -23,6 +24,7 @@ OPTION_TYPES = PLAIN_TYPES | {
     "Ints",
     "Floats",
     "OptionalTensor",
+    "std::optional<bool>",
     "std::optional<std::int64_t>",
     "std::optional<double>",
     "std::optional<DType>",

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "0278cafe9e26ca7a"
+const fingerprint = "e7a0b82190299db2"
 
 // The constants of the C headers.
 const (

@@ -170,8 +170,6 @@ type NnWithH0 struct{ base }
 
 type NnWithInit struct{ base }
 
-type NnWithK struct{ base }
-
 type NnWithKDim struct{ base }
 
 type NnWithKeyPaddingMask struct{ base }
@@ -215,8 +213,6 @@ type NnWithPaddingMode struct{ base }
 type NnWithParam struct{ base }
 
 type NnWithProjSize struct{ base }
-
-type NnWithR struct{ base }
 
 type NnWithResultInto struct{ base }
 
@@ -444,6 +440,8 @@ type WithAccumulate struct{ base }
 
 type WithActivation struct{ base }
 
+type WithAdjoint struct{ base }
+
 type WithAlignCorners struct{ base }
 
 type WithAllowUnused struct{ base }
@@ -466,6 +464,8 @@ type WithAweights struct{ base }
 
 type WithBase struct{ base }
 
+type WithBatchChunkSize struct{ base }
+
 type WithBeta struct{ base }
 
 type WithBias struct{ base }
@@ -478,6 +478,10 @@ type WithCausalVariant struct{ base }
 
 type WithCeilMode struct{ base }
 
+type WithCenter struct{ base }
+
+type WithCheckErrors struct{ base }
+
 type WithComputeMode struct{ base }
 
 type WithCopy struct{ base }
@@ -488,11 +492,15 @@ type WithCountIncludePad struct{ base }
 
 type WithCreateGraph struct{ base }
 
+type WithD struct{ base }
+
 type WithDType struct{ base }
 
 type WithDecimals struct{ base }
 
 type WithDelta struct{ base }
+
+type WithDensity struct{ base }
 
 type WithDescending struct{ base }
 
@@ -514,11 +522,17 @@ type WithDivisorOverride struct{ base }
 
 type WithDropoutP struct{ base }
 
+type WithDx struct{ base }
+
+type WithEdgeOrder struct{ base }
+
 type WithEnableGqa struct{ base }
 
 type WithEnableTiming struct{ base }
 
 type WithEnabled struct{ base }
+
+type WithEnd struct{ base }
 
 type WithEndDim struct{ base }
 
@@ -530,6 +544,8 @@ type WithFrom struct{ base }
 
 type WithFull struct{ base }
 
+type WithFullMatrices struct{ base }
+
 type WithFweights struct{ base }
 
 type WithGenerator struct{ base }
@@ -538,11 +554,17 @@ type WithGradient struct{ base }
 
 type WithGroups struct{ base }
 
+type WithHermitian struct{ base }
+
+type WithHopLength struct{ base }
+
 type WithIgnoreIndex struct{ base }
 
 type WithIncludeLastOffset struct{ base }
 
 type WithIncludeSelf struct{ base }
+
+type WithInd struct{ base }
 
 type WithIndexing struct{ base }
 
@@ -562,9 +584,19 @@ type WithLambd struct{ base }
 
 type WithLargest struct{ base }
 
+type WithLeft struct{ base }
+
+type WithLength struct{ base }
+
+type WithLinearBias struct{ base }
+
 type WithLogInput struct{ base }
 
 type WithLogTarget struct{ base }
+
+type WithLower struct{ base }
+
+type WithM struct{ base }
 
 type WithMargin struct{ base }
 
@@ -575,6 +607,8 @@ type WithMaxNorm struct{ base }
 type WithMaxVal struct{ base }
 
 type WithMean struct{ base }
+
+type WithMedian struct{ base }
 
 type WithMemoryFormat struct{ base }
 
@@ -602,15 +636,23 @@ type WithNegInf struct{ base }
 
 type WithNegativeSlope struct{ base }
 
+type WithNiter struct{ base }
+
 type WithNonBlocking struct{ base }
 
+type WithNorm struct{ base }
+
 type WithNormType struct{ base }
+
+type WithNormalized struct{ base }
 
 type WithNumClasses struct{ base }
 
 type WithOffset struct{ base }
 
 type WithOffsets struct{ base }
+
+type WithOnesided struct{ base }
 
 type WithOrd struct{ base }
 
@@ -622,6 +664,8 @@ type WithOutputSize struct{ base }
 
 type WithP struct{ base }
 
+type WithPadMode struct{ base }
+
 type WithPadding struct{ base }
 
 type WithPaddingIdx struct{ base }
@@ -630,11 +674,23 @@ type WithPaddingMode struct{ base }
 
 type WithPerSampleWeights struct{ base }
 
+type WithPeriodic struct{ base }
+
+type WithPivot struct{ base }
+
 type WithPosInf struct{ base }
 
 type WithPosWeight struct{ base }
 
 type WithPrepend struct{ base }
+
+type WithQ struct{ base }
+
+type WithR struct{ base }
+
+type WithRange struct{ base }
+
+type WithRcond struct{ base }
 
 type WithRecomputeScaleFactor struct{ base }
 
@@ -650,6 +706,8 @@ type WithResidual struct{ base }
 
 type WithRetainGraph struct{ base }
 
+type WithReturnComplex struct{ base }
+
 type WithReturnCounts struct{ base }
 
 type WithReturnInverse struct{ base }
@@ -664,6 +722,8 @@ type WithRunningMean struct{ base }
 
 type WithRunningVar struct{ base }
 
+type WithS struct{ base }
+
 type WithSamePadding struct{ base }
 
 type WithScale struct{ base }
@@ -673,6 +733,8 @@ type WithScaleFactor struct{ base }
 type WithScaleGradByFreq struct{ base }
 
 type WithSelect struct{ base }
+
+type WithSigma struct{ base }
 
 type WithSize struct{ base }
 
@@ -684,11 +746,19 @@ type WithSorted struct{ base }
 
 type WithSorter struct{ base }
 
+type WithSpacing struct{ base }
+
+type WithSparse struct{ base }
+
 type WithStable struct{ base }
+
+type WithStart struct{ base }
 
 type WithStartDim struct{ base }
 
 type WithStd struct{ base }
+
+type WithStep struct{ base }
 
 type WithStorageOffset struct{ base }
 
@@ -698,6 +768,10 @@ type WithStripPrefix struct{ base }
 
 type WithSwap struct{ base }
 
+type WithSym struct{ base }
+
+type WithTau struct{ base }
+
 type WithThreads struct{ base }
 
 type WithThreshold struct{ base }
@@ -705,6 +779,14 @@ type WithThreshold struct{ base }
 type WithTo struct{ base }
 
 type WithTraining struct{ base }
+
+type WithUnitriangular struct{ base }
+
+type WithUnpackData struct{ base }
+
+type WithUnpackPivots struct{ base }
+
+type WithUpper struct{ base }
 
 type WithUseInputStats struct{ base }
 
@@ -714,7 +796,11 @@ type WithWeight struct{ base }
 
 type WithWeights struct{ base }
 
+type WithWinLength struct{ base }
+
 type WithWindow struct{ base }
+
+type WithWithReplacement struct{ base }
 
 type WithZeroInfinity struct{ base }
 
@@ -2387,7 +2473,7 @@ type ForNnLoRA interface {
 
 func (Named) forNnLoRA() {}
 
-func (NnWithR) forNnLoRA() {}
+func (WithR) forNnLoRA() {}
 
 func (NnWithLoRAAlpha) forNnLoRA() {}
 
@@ -2452,7 +2538,7 @@ func (WithAlpha) forNnLocalResponseNorm() {}
 
 func (WithBeta) forNnLocalResponseNorm() {}
 
-func (NnWithK) forNnLocalResponseNorm() {}
+func (WithK) forNnLocalResponseNorm() {}
 
 type ForNnMSELoss interface {
 	Option
@@ -3670,6 +3756,28 @@ func (Named) forAdd() {}
 
 func (WithAlpha) forAdd() {}
 
+type ForAddBMM interface {
+	Option
+	forAddBMM()
+}
+
+func (Named) forAddBMM() {}
+
+func (WithBeta) forAddBMM() {}
+
+func (WithAlpha) forAddBMM() {}
+
+type ForAddBMMInPlace interface {
+	Option
+	forAddBMMInPlace()
+}
+
+func (Named) forAddBMMInPlace() {}
+
+func (WithBeta) forAddBMMInPlace() {}
+
+func (WithAlpha) forAddBMMInPlace() {}
+
 type ForAddCDiv interface {
 	Option
 	forAddCDiv()
@@ -3759,6 +3867,28 @@ func (WithBeta) forAddMVInPlace() {}
 
 func (WithAlpha) forAddMVInPlace() {}
 
+type ForAddR interface {
+	Option
+	forAddR()
+}
+
+func (Named) forAddR() {}
+
+func (WithBeta) forAddR() {}
+
+func (WithAlpha) forAddR() {}
+
+type ForAddRInPlace interface {
+	Option
+	forAddRInPlace()
+}
+
+func (Named) forAddRInPlace() {}
+
+func (WithBeta) forAddRInPlace() {}
+
+func (WithAlpha) forAddRInPlace() {}
+
 type ForAll interface {
 	Option
 	forAll()
@@ -3782,6 +3912,32 @@ func (WithRtol) forAllClose() {}
 func (WithAtol) forAllClose() {}
 
 func (WithEqualNaN) forAllClose() {}
+
+type ForAlphaDropout interface {
+	Option
+	forAlphaDropout()
+}
+
+func (Named) forAlphaDropout() {}
+
+func (WithP) forAlphaDropout() {}
+
+func (WithTraining) forAlphaDropout() {}
+
+func (WithGenerator) forAlphaDropout() {}
+
+type ForAlphaDropoutInPlace interface {
+	Option
+	forAlphaDropoutInPlace()
+}
+
+func (Named) forAlphaDropoutInPlace() {}
+
+func (WithP) forAlphaDropoutInPlace() {}
+
+func (WithTraining) forAlphaDropoutInPlace() {}
+
+func (WithGenerator) forAlphaDropoutInPlace() {}
 
 type ForAny interface {
 	Option
@@ -3959,6 +4115,23 @@ func (WithRetainGraph) forBackward() {}
 
 func (WithCreateGraph) forBackward() {}
 
+type ForBartlettWindow interface {
+	Option
+	forBartlettWindow()
+}
+
+func (Named) forBartlettWindow() {}
+
+func (WithPeriodic) forBartlettWindow() {}
+
+func (WithDType) forBartlettWindow() {}
+
+func (WithDevice) forBartlettWindow() {}
+
+func (WithRequiresGrad) forBartlettWindow() {}
+
+func (Preset) forBartlettWindow() {}
+
 type ForBatchNorm interface {
 	Option
 	forBatchNorm()
@@ -4042,6 +4215,23 @@ func (WithReduction) forBinaryCrossEntropyWithLogits() {}
 
 func (WithPosWeight) forBinaryCrossEntropyWithLogits() {}
 
+type ForBlackmanWindow interface {
+	Option
+	forBlackmanWindow()
+}
+
+func (Named) forBlackmanWindow() {}
+
+func (WithPeriodic) forBlackmanWindow() {}
+
+func (WithDType) forBlackmanWindow() {}
+
+func (WithDevice) forBlackmanWindow() {}
+
+func (WithRequiresGrad) forBlackmanWindow() {}
+
+func (Preset) forBlackmanWindow() {}
+
 type ForBucketize interface {
 	Option
 	forBucketize()
@@ -4104,6 +4294,57 @@ func (Named) forCat() {}
 
 func (WithDim) forCat() {}
 
+type ForCauchyInPlace interface {
+	Option
+	forCauchyInPlace()
+}
+
+func (Named) forCauchyInPlace() {}
+
+func (WithMedian) forCauchyInPlace() {}
+
+func (WithSigma) forCauchyInPlace() {}
+
+func (WithGenerator) forCauchyInPlace() {}
+
+type ForCholesky interface {
+	Option
+	forCholesky()
+}
+
+func (Named) forCholesky() {}
+
+func (WithUpper) forCholesky() {}
+
+type ForCholeskyEx interface {
+	Option
+	forCholeskyEx()
+}
+
+func (Named) forCholeskyEx() {}
+
+func (WithUpper) forCholeskyEx() {}
+
+func (WithCheckErrors) forCholeskyEx() {}
+
+type ForCholeskyInverse interface {
+	Option
+	forCholeskyInverse()
+}
+
+func (Named) forCholeskyInverse() {}
+
+func (WithUpper) forCholeskyInverse() {}
+
+type ForCholeskySolve interface {
+	Option
+	forCholeskySolve()
+}
+
+func (Named) forCholeskySolve() {}
+
+func (WithUpper) forCholeskySolve() {}
+
 type ForChunk interface {
 	Option
 	forChunk()
@@ -4121,6 +4362,26 @@ type ForClone interface {
 func (Named) forClone() {}
 
 func (WithMemoryFormat) forClone() {}
+
+type ForCombinations interface {
+	Option
+	forCombinations()
+}
+
+func (Named) forCombinations() {}
+
+func (WithR) forCombinations() {}
+
+func (WithWithReplacement) forCombinations() {}
+
+type ForCond interface {
+	Option
+	forCond()
+}
+
+func (Named) forCond() {}
+
+func (WithP) forCond() {}
 
 type ForContiguous interface {
 	Option
@@ -4370,6 +4631,26 @@ func (Named) forCumSumInPlace() {}
 
 func (WithDType) forCumSumInPlace() {}
 
+type ForCumulativeTrapezoid interface {
+	Option
+	forCumulativeTrapezoid()
+}
+
+func (Named) forCumulativeTrapezoid() {}
+
+func (WithDim) forCumulativeTrapezoid() {}
+
+func (WithDx) forCumulativeTrapezoid() {}
+
+type ForCumulativeTrapezoidAt interface {
+	Option
+	forCumulativeTrapezoidAt()
+}
+
+func (Named) forCumulativeTrapezoidAt() {}
+
+func (WithDim) forCumulativeTrapezoidAt() {}
+
 type ForDiag interface {
 	Option
 	forDiag()
@@ -4392,6 +4673,15 @@ func (WithDim1) forDiagEmbed() {}
 
 func (WithDim2) forDiagEmbed() {}
 
+type ForDiagFlat interface {
+	Option
+	forDiagFlat()
+}
+
+func (Named) forDiagFlat() {}
+
+func (WithOffset) forDiagFlat() {}
+
 type ForDiagonal interface {
 	Option
 	forDiagonal()
@@ -4404,6 +4694,19 @@ func (WithOffset) forDiagonal() {}
 func (WithDim1) forDiagonal() {}
 
 func (WithDim2) forDiagonal() {}
+
+type ForDiagonalScatter interface {
+	Option
+	forDiagonalScatter()
+}
+
+func (Named) forDiagonalScatter() {}
+
+func (WithOffset) forDiagonalScatter() {}
+
+func (WithDim1) forDiagonalScatter() {}
+
+func (WithDim2) forDiagonalScatter() {}
 
 type ForDiff interface {
 	Option
@@ -4419,6 +4722,15 @@ func (WithDim) forDiff() {}
 func (WithPrepend) forDiff() {}
 
 func (WithAppend) forDiff() {}
+
+type ForDist interface {
+	Option
+	forDist()
+}
+
+func (Named) forDist() {}
+
+func (WithP) forDist() {}
 
 type ForDiv interface {
 	Option
@@ -4560,6 +4872,24 @@ func (Named) forELUInPlace() {}
 
 func (WithAlpha) forELUInPlace() {}
 
+type ForEigValsH interface {
+	Option
+	forEigValsH()
+}
+
+func (Named) forEigValsH() {}
+
+func (WithUpper) forEigValsH() {}
+
+type ForEigh interface {
+	Option
+	forEigh()
+}
+
+func (Named) forEigh() {}
+
+func (WithUpper) forEigh() {}
+
 type ForEmbedding interface {
 	Option
 	forEmbedding()
@@ -4574,6 +4904,8 @@ func (WithMaxNorm) forEmbedding() {}
 func (WithNormType) forEmbedding() {}
 
 func (WithScaleGradByFreq) forEmbedding() {}
+
+func (WithSparse) forEmbedding() {}
 
 type ForEmbeddingBag interface {
 	Option
@@ -4597,6 +4929,8 @@ func (WithPerSampleWeights) forEmbeddingBag() {}
 func (WithIncludeLastOffset) forEmbeddingBag() {}
 
 func (WithPaddingIdx) forEmbeddingBag() {}
+
+func (WithSparse) forEmbeddingBag() {}
 
 type ForEmpty interface {
 	Option
@@ -4668,6 +5002,71 @@ func (WithDevice) forEye() {}
 func (WithRequiresGrad) forEye() {}
 
 func (Preset) forEye() {}
+
+type ForFFT interface {
+	Option
+	forFFT()
+}
+
+func (Named) forFFT() {}
+
+func (WithN) forFFT() {}
+
+func (WithDim) forFFT() {}
+
+func (WithNorm) forFFT() {}
+
+type ForFFT2 interface {
+	Option
+	forFFT2()
+}
+
+func (Named) forFFT2() {}
+
+func (WithS) forFFT2() {}
+
+func (WithDim) forFFT2() {}
+
+func (WithNorm) forFFT2() {}
+
+type ForFFTFreq interface {
+	Option
+	forFFTFreq()
+}
+
+func (Named) forFFTFreq() {}
+
+func (WithD) forFFTFreq() {}
+
+func (WithDType) forFFTFreq() {}
+
+func (WithDevice) forFFTFreq() {}
+
+func (WithRequiresGrad) forFFTFreq() {}
+
+func (Preset) forFFTFreq() {}
+
+type ForFFTN interface {
+	Option
+	forFFTN()
+}
+
+func (Named) forFFTN() {}
+
+func (WithS) forFFTN() {}
+
+func (WithDim) forFFTN() {}
+
+func (WithNorm) forFFTN() {}
+
+type ForFFTShift interface {
+	Option
+	forFFTShift()
+}
+
+func (Named) forFFTShift() {}
+
+func (WithDim) forFFTShift() {}
 
 type ForFlatten interface {
 	Option
@@ -4767,6 +5166,15 @@ func (WithEps) forGaussianNLLLoss() {}
 
 func (WithReduction) forGaussianNLLLoss() {}
 
+type ForGeometricInPlace interface {
+	Option
+	forGeometricInPlace()
+}
+
+func (Named) forGeometricInPlace() {}
+
+func (WithGenerator) forGeometricInPlace() {}
+
 type ForGrad interface {
 	Option
 	forGrad()
@@ -4795,6 +5203,30 @@ func (WithAtol) forGradCheck() {}
 
 func (WithRtol) forGradCheck() {}
 
+type ForGradient interface {
+	Option
+	forGradient()
+}
+
+func (Named) forGradient() {}
+
+func (WithDim) forGradient() {}
+
+func (WithSpacing) forGradient() {}
+
+func (WithEdgeOrder) forGradient() {}
+
+type ForGradientAt interface {
+	Option
+	forGradientAt()
+}
+
+func (Named) forGradientAt() {}
+
+func (WithDim) forGradientAt() {}
+
+func (WithEdgeOrder) forGradientAt() {}
+
 type ForGridSample interface {
 	Option
 	forGridSample()
@@ -4820,6 +5252,83 @@ func (WithWeight) forGroupNorm() {}
 func (WithBias) forGroupNorm() {}
 
 func (WithEps) forGroupNorm() {}
+
+type ForHFFT interface {
+	Option
+	forHFFT()
+}
+
+func (Named) forHFFT() {}
+
+func (WithN) forHFFT() {}
+
+func (WithDim) forHFFT() {}
+
+func (WithNorm) forHFFT() {}
+
+type ForHFFT2 interface {
+	Option
+	forHFFT2()
+}
+
+func (Named) forHFFT2() {}
+
+func (WithS) forHFFT2() {}
+
+func (WithDim) forHFFT2() {}
+
+func (WithNorm) forHFFT2() {}
+
+type ForHFFTN interface {
+	Option
+	forHFFTN()
+}
+
+func (Named) forHFFTN() {}
+
+func (WithS) forHFFTN() {}
+
+func (WithDim) forHFFTN() {}
+
+func (WithNorm) forHFFTN() {}
+
+type ForHammingWindow interface {
+	Option
+	forHammingWindow()
+}
+
+func (Named) forHammingWindow() {}
+
+func (WithPeriodic) forHammingWindow() {}
+
+func (WithAlpha) forHammingWindow() {}
+
+func (WithBeta) forHammingWindow() {}
+
+func (WithDType) forHammingWindow() {}
+
+func (WithDevice) forHammingWindow() {}
+
+func (WithRequiresGrad) forHammingWindow() {}
+
+func (Preset) forHammingWindow() {}
+
+type ForHannWindow interface {
+	Option
+	forHannWindow()
+}
+
+func (Named) forHannWindow() {}
+
+func (WithPeriodic) forHannWindow() {}
+
+func (WithDType) forHannWindow() {}
+
+func (WithDevice) forHannWindow() {}
+
+func (WithRequiresGrad) forHannWindow() {}
+
+func (Preset) forHannWindow() {}
 
 type ForHardShrink interface {
 	Option
@@ -4852,6 +5361,17 @@ func (WithMinVal) forHardTanhInPlace() {}
 
 func (WithMaxVal) forHardTanhInPlace() {}
 
+type ForHingeEmbeddingLoss interface {
+	Option
+	forHingeEmbeddingLoss()
+}
+
+func (Named) forHingeEmbeddingLoss() {}
+
+func (WithMargin) forHingeEmbeddingLoss() {}
+
+func (WithReduction) forHingeEmbeddingLoss() {}
+
 type ForHistC interface {
 	Option
 	forHistC()
@@ -4865,6 +5385,32 @@ func (WithMin) forHistC() {}
 
 func (WithMax) forHistC() {}
 
+type ForHistogram interface {
+	Option
+	forHistogram()
+}
+
+func (Named) forHistogram() {}
+
+func (WithBins) forHistogram() {}
+
+func (WithRange) forHistogram() {}
+
+func (WithWeight) forHistogram() {}
+
+func (WithDensity) forHistogram() {}
+
+type ForHistogramEdges interface {
+	Option
+	forHistogramEdges()
+}
+
+func (Named) forHistogramEdges() {}
+
+func (WithWeight) forHistogramEdges() {}
+
+func (WithDensity) forHistogramEdges() {}
+
 type ForHuberLoss interface {
 	Option
 	forHuberLoss()
@@ -4877,6 +5423,155 @@ func (WithReduction) forHuberLoss() {}
 func (WithDelta) forHuberLoss() {}
 
 func (WithWeight) forHuberLoss() {}
+
+type ForIFFT interface {
+	Option
+	forIFFT()
+}
+
+func (Named) forIFFT() {}
+
+func (WithN) forIFFT() {}
+
+func (WithDim) forIFFT() {}
+
+func (WithNorm) forIFFT() {}
+
+type ForIFFT2 interface {
+	Option
+	forIFFT2()
+}
+
+func (Named) forIFFT2() {}
+
+func (WithS) forIFFT2() {}
+
+func (WithDim) forIFFT2() {}
+
+func (WithNorm) forIFFT2() {}
+
+type ForIFFTN interface {
+	Option
+	forIFFTN()
+}
+
+func (Named) forIFFTN() {}
+
+func (WithS) forIFFTN() {}
+
+func (WithDim) forIFFTN() {}
+
+func (WithNorm) forIFFTN() {}
+
+type ForIFFTShift interface {
+	Option
+	forIFFTShift()
+}
+
+func (Named) forIFFTShift() {}
+
+func (WithDim) forIFFTShift() {}
+
+type ForIHFFT interface {
+	Option
+	forIHFFT()
+}
+
+func (Named) forIHFFT() {}
+
+func (WithN) forIHFFT() {}
+
+func (WithDim) forIHFFT() {}
+
+func (WithNorm) forIHFFT() {}
+
+type ForIHFFT2 interface {
+	Option
+	forIHFFT2()
+}
+
+func (Named) forIHFFT2() {}
+
+func (WithS) forIHFFT2() {}
+
+func (WithDim) forIHFFT2() {}
+
+func (WithNorm) forIHFFT2() {}
+
+type ForIHFFTN interface {
+	Option
+	forIHFFTN()
+}
+
+func (Named) forIHFFTN() {}
+
+func (WithS) forIHFFTN() {}
+
+func (WithDim) forIHFFTN() {}
+
+func (WithNorm) forIHFFTN() {}
+
+type ForIRFFT interface {
+	Option
+	forIRFFT()
+}
+
+func (Named) forIRFFT() {}
+
+func (WithN) forIRFFT() {}
+
+func (WithDim) forIRFFT() {}
+
+func (WithNorm) forIRFFT() {}
+
+type ForIRFFT2 interface {
+	Option
+	forIRFFT2()
+}
+
+func (Named) forIRFFT2() {}
+
+func (WithS) forIRFFT2() {}
+
+func (WithDim) forIRFFT2() {}
+
+func (WithNorm) forIRFFT2() {}
+
+type ForIRFFTN interface {
+	Option
+	forIRFFTN()
+}
+
+func (Named) forIRFFTN() {}
+
+func (WithS) forIRFFTN() {}
+
+func (WithDim) forIRFFTN() {}
+
+func (WithNorm) forIRFFTN() {}
+
+type ForISTFT interface {
+	Option
+	forISTFT()
+}
+
+func (Named) forISTFT() {}
+
+func (WithHopLength) forISTFT() {}
+
+func (WithWinLength) forISTFT() {}
+
+func (WithWindow) forISTFT() {}
+
+func (WithCenter) forISTFT() {}
+
+func (WithNormalized) forISTFT() {}
+
+func (WithOnesided) forISTFT() {}
+
+func (WithLength) forISTFT() {}
+
+func (WithReturnComplex) forISTFT() {}
 
 type ForIm2Col interface {
 	Option
@@ -4927,6 +5622,24 @@ func (Named) forIndexPutInPlace() {}
 
 func (WithAccumulate) forIndexPutInPlace() {}
 
+type ForIndexReduce interface {
+	Option
+	forIndexReduce()
+}
+
+func (Named) forIndexReduce() {}
+
+func (WithIncludeSelf) forIndexReduce() {}
+
+type ForIndexReduceInPlace interface {
+	Option
+	forIndexReduceInPlace()
+}
+
+func (Named) forIndexReduceInPlace() {}
+
+func (WithIncludeSelf) forIndexReduceInPlace() {}
+
 type ForInfer interface {
 	Option
 	forInfer()
@@ -4976,6 +5689,15 @@ func (WithRecomputeScaleFactor) forInterpolate() {}
 
 func (WithAntialias) forInterpolate() {}
 
+type ForInvEx interface {
+	Option
+	forInvEx()
+}
+
+func (Named) forInvEx() {}
+
+func (WithCheckErrors) forInvEx() {}
+
 type ForIsClose interface {
 	Option
 	forIsClose()
@@ -5011,6 +5733,25 @@ func (WithReduction) forKLDiv() {}
 
 func (WithLogTarget) forKLDiv() {}
 
+type ForKaiserWindow interface {
+	Option
+	forKaiserWindow()
+}
+
+func (Named) forKaiserWindow() {}
+
+func (WithPeriodic) forKaiserWindow() {}
+
+func (WithBeta) forKaiserWindow() {}
+
+func (WithDType) forKaiserWindow() {}
+
+func (WithDevice) forKaiserWindow() {}
+
+func (WithRequiresGrad) forKaiserWindow() {}
+
+func (Preset) forKaiserWindow() {}
+
 type ForKthValue interface {
 	Option
 	forKthValue()
@@ -5032,6 +5773,57 @@ func (Named) forL1Loss() {}
 func (WithReduction) forL1Loss() {}
 
 func (WithWeight) forL1Loss() {}
+
+type ForLU interface {
+	Option
+	forLU()
+}
+
+func (Named) forLU() {}
+
+func (WithPivot) forLU() {}
+
+type ForLUFactor interface {
+	Option
+	forLUFactor()
+}
+
+func (Named) forLUFactor() {}
+
+func (WithPivot) forLUFactor() {}
+
+type ForLUFactorEx interface {
+	Option
+	forLUFactorEx()
+}
+
+func (Named) forLUFactorEx() {}
+
+func (WithPivot) forLUFactorEx() {}
+
+func (WithCheckErrors) forLUFactorEx() {}
+
+type ForLUSolve interface {
+	Option
+	forLUSolve()
+}
+
+func (Named) forLUSolve() {}
+
+func (WithLeft) forLUSolve() {}
+
+func (WithAdjoint) forLUSolve() {}
+
+type ForLUUnpack interface {
+	Option
+	forLUUnpack()
+}
+
+func (Named) forLUUnpack() {}
+
+func (WithUnpackData) forLUUnpack() {}
+
+func (WithUnpackPivots) forLUUnpack() {}
 
 type ForLayerNorm interface {
 	Option
@@ -5064,6 +5856,43 @@ func (Named) forLeakyReLUInPlace() {}
 
 func (WithNegativeSlope) forLeakyReLUInPlace() {}
 
+type ForLinalgDiagonal interface {
+	Option
+	forLinalgDiagonal()
+}
+
+func (Named) forLinalgDiagonal() {}
+
+func (WithOffset) forLinalgDiagonal() {}
+
+func (WithDim1) forLinalgDiagonal() {}
+
+func (WithDim2) forLinalgDiagonal() {}
+
+type ForLinalgNorm interface {
+	Option
+	forLinalgNorm()
+}
+
+func (Named) forLinalgNorm() {}
+
+func (WithOrd) forLinalgNorm() {}
+
+func (WithDim) forLinalgNorm() {}
+
+func (WithKeepDim) forLinalgNorm() {}
+
+func (WithDType) forLinalgNorm() {}
+
+type ForLinalgVander interface {
+	Option
+	forLinalgVander()
+}
+
+func (Named) forLinalgVander() {}
+
+func (WithN) forLinalgVander() {}
+
 type ForLinear interface {
 	Option
 	forLinear()
@@ -5089,6 +5918,25 @@ func (WithBias) forLinearBlocks() {}
 func (WithResidual) forLinearBlocks() {}
 
 func (WithActivation) forLinearBlocks() {}
+
+type ForLinearCrossEntropy interface {
+	Option
+	forLinearCrossEntropy()
+}
+
+func (Named) forLinearCrossEntropy() {}
+
+func (WithLinearBias) forLinearCrossEntropy() {}
+
+func (WithWeight) forLinearCrossEntropy() {}
+
+func (WithIgnoreIndex) forLinearCrossEntropy() {}
+
+func (WithReduction) forLinearCrossEntropy() {}
+
+func (WithLabelSmoothing) forLinearCrossEntropy() {}
+
+func (WithBatchChunkSize) forLinearCrossEntropy() {}
 
 type ForLinearInt8 interface {
 	Option
@@ -5139,6 +5987,32 @@ func (WithRename) forLoad() {}
 func (WithMetadataInto) forLoad() {}
 
 func (WithSkippedInto) forLoad() {}
+
+type ForLocalResponseNorm interface {
+	Option
+	forLocalResponseNorm()
+}
+
+func (Named) forLocalResponseNorm() {}
+
+func (WithAlpha) forLocalResponseNorm() {}
+
+func (WithBeta) forLocalResponseNorm() {}
+
+func (WithK) forLocalResponseNorm() {}
+
+type ForLogNormalInPlace interface {
+	Option
+	forLogNormalInPlace()
+}
+
+func (Named) forLogNormalInPlace() {}
+
+func (WithMean) forLogNormalInPlace() {}
+
+func (WithStd) forLogNormalInPlace() {}
+
+func (WithGenerator) forLogNormalInPlace() {}
 
 type ForLogSoftmax interface {
 	Option
@@ -5193,6 +6067,15 @@ func (WithRequiresGrad) forLogspace() {}
 
 func (Preset) forLogspace() {}
 
+type ForLstSq interface {
+	Option
+	forLstSq()
+}
+
+func (Named) forLstSq() {}
+
+func (WithRcond) forLstSq() {}
+
 type ForMSELoss interface {
 	Option
 	forMSELoss()
@@ -5214,6 +6097,43 @@ func (Named) forMarginRankingLoss() {}
 func (WithMargin) forMarginRankingLoss() {}
 
 func (WithReduction) forMarginRankingLoss() {}
+
+type ForMatrixNorm interface {
+	Option
+	forMatrixNorm()
+}
+
+func (Named) forMatrixNorm() {}
+
+func (WithOrd) forMatrixNorm() {}
+
+func (WithDim) forMatrixNorm() {}
+
+func (WithKeepDim) forMatrixNorm() {}
+
+func (WithDType) forMatrixNorm() {}
+
+type ForMatrixRank interface {
+	Option
+	forMatrixRank()
+}
+
+func (Named) forMatrixRank() {}
+
+func (WithAtol) forMatrixRank() {}
+
+func (WithRtol) forMatrixRank() {}
+
+func (WithHermitian) forMatrixRank() {}
+
+type ForMatrixRankTensor interface {
+	Option
+	forMatrixRankTensor()
+}
+
+func (Named) forMatrixRankTensor() {}
+
+func (WithHermitian) forMatrixRankTensor() {}
 
 type ForMaxDim interface {
 	Option
@@ -5314,6 +6234,45 @@ func (WithDilation) forMaxPool3dWithIndices() {}
 
 func (WithCeilMode) forMaxPool3dWithIndices() {}
 
+type ForMaxUnpool1d interface {
+	Option
+	forMaxUnpool1d()
+}
+
+func (Named) forMaxUnpool1d() {}
+
+func (WithStride) forMaxUnpool1d() {}
+
+func (WithPadding) forMaxUnpool1d() {}
+
+func (WithOutputSize) forMaxUnpool1d() {}
+
+type ForMaxUnpool2d interface {
+	Option
+	forMaxUnpool2d()
+}
+
+func (Named) forMaxUnpool2d() {}
+
+func (WithStride) forMaxUnpool2d() {}
+
+func (WithPadding) forMaxUnpool2d() {}
+
+func (WithOutputSize) forMaxUnpool2d() {}
+
+type ForMaxUnpool3d interface {
+	Option
+	forMaxUnpool3d()
+}
+
+func (Named) forMaxUnpool3d() {}
+
+func (WithStride) forMaxUnpool3d() {}
+
+func (WithPadding) forMaxUnpool3d() {}
+
+func (WithOutputSize) forMaxUnpool3d() {}
+
 type ForMean interface {
 	Option
 	forMean()
@@ -5365,6 +6324,41 @@ func (WithDim) forMode() {}
 
 func (WithKeepDim) forMode() {}
 
+type ForMultiLabelMarginLoss interface {
+	Option
+	forMultiLabelMarginLoss()
+}
+
+func (Named) forMultiLabelMarginLoss() {}
+
+func (WithReduction) forMultiLabelMarginLoss() {}
+
+type ForMultiLabelSoftMarginLoss interface {
+	Option
+	forMultiLabelSoftMarginLoss()
+}
+
+func (Named) forMultiLabelSoftMarginLoss() {}
+
+func (WithWeight) forMultiLabelSoftMarginLoss() {}
+
+func (WithReduction) forMultiLabelSoftMarginLoss() {}
+
+type ForMultiMarginLoss interface {
+	Option
+	forMultiMarginLoss()
+}
+
+func (Named) forMultiMarginLoss() {}
+
+func (WithP) forMultiMarginLoss() {}
+
+func (WithMargin) forMultiMarginLoss() {}
+
+func (WithWeight) forMultiMarginLoss() {}
+
+func (WithReduction) forMultiMarginLoss() {}
+
 type ForMultinomial interface {
 	Option
 	forMultinomial()
@@ -5401,6 +6395,28 @@ func (WithDim) forNaNMean() {}
 func (WithKeepDim) forNaNMean() {}
 
 func (WithDType) forNaNMean() {}
+
+type ForNaNMedianDim interface {
+	Option
+	forNaNMedianDim()
+}
+
+func (Named) forNaNMedianDim() {}
+
+func (WithKeepDim) forNaNMedianDim() {}
+
+type ForNaNQuantile interface {
+	Option
+	forNaNQuantile()
+}
+
+func (Named) forNaNQuantile() {}
+
+func (WithDim) forNaNQuantile() {}
+
+func (WithKeepDim) forNaNQuantile() {}
+
+func (WithInterpolation) forNaNQuantile() {}
 
 type ForNaNSum interface {
 	Option
@@ -5440,6 +6456,81 @@ func (WithNaN) forNaNToNumInPlace() {}
 func (WithPosInf) forNaNToNumInPlace() {}
 
 func (WithNegInf) forNaNToNumInPlace() {}
+
+type ForNewEmpty interface {
+	Option
+	forNewEmpty()
+}
+
+func (Named) forNewEmpty() {}
+
+func (WithDType) forNewEmpty() {}
+
+func (WithDevice) forNewEmpty() {}
+
+func (WithRequiresGrad) forNewEmpty() {}
+
+func (Preset) forNewEmpty() {}
+
+type ForNewFull interface {
+	Option
+	forNewFull()
+}
+
+func (Named) forNewFull() {}
+
+func (WithDType) forNewFull() {}
+
+func (WithDevice) forNewFull() {}
+
+func (WithRequiresGrad) forNewFull() {}
+
+func (Preset) forNewFull() {}
+
+type ForNewOnes interface {
+	Option
+	forNewOnes()
+}
+
+func (Named) forNewOnes() {}
+
+func (WithDType) forNewOnes() {}
+
+func (WithDevice) forNewOnes() {}
+
+func (WithRequiresGrad) forNewOnes() {}
+
+func (Preset) forNewOnes() {}
+
+type ForNewZeros interface {
+	Option
+	forNewZeros()
+}
+
+func (Named) forNewZeros() {}
+
+func (WithDType) forNewZeros() {}
+
+func (WithDevice) forNewZeros() {}
+
+func (WithRequiresGrad) forNewZeros() {}
+
+func (Preset) forNewZeros() {}
+
+type ForNorm interface {
+	Option
+	forNorm()
+}
+
+func (Named) forNorm() {}
+
+func (WithP) forNorm() {}
+
+func (WithDim) forNorm() {}
+
+func (WithKeepDim) forNorm() {}
+
+func (WithDType) forNorm() {}
 
 type ForNormal interface {
 	Option
@@ -5493,6 +6584,19 @@ func (WithDim) forNormalize() {}
 
 func (WithEps) forNormalize() {}
 
+type ForNuclearNorm interface {
+	Option
+	forNuclearNorm()
+}
+
+func (Named) forNuclearNorm() {}
+
+func (WithDim) forNuclearNorm() {}
+
+func (WithKeepDim) forNuclearNorm() {}
+
+func (WithDType) forNuclearNorm() {}
+
 type ForOneHot interface {
 	Option
 	forOneHot()
@@ -5532,6 +6636,52 @@ func (WithRequiresGrad) forOnesLike() {}
 
 func (Preset) forOnesLike() {}
 
+type ForPCALowRank interface {
+	Option
+	forPCALowRank()
+}
+
+func (Named) forPCALowRank() {}
+
+func (WithQ) forPCALowRank() {}
+
+func (WithCenter) forPCALowRank() {}
+
+func (WithNiter) forPCALowRank() {}
+
+func (WithGenerator) forPCALowRank() {}
+
+type ForPDist interface {
+	Option
+	forPDist()
+}
+
+func (Named) forPDist() {}
+
+func (WithP) forPDist() {}
+
+type ForPInv interface {
+	Option
+	forPInv()
+}
+
+func (Named) forPInv() {}
+
+func (WithAtol) forPInv() {}
+
+func (WithRtol) forPInv() {}
+
+func (WithHermitian) forPInv() {}
+
+type ForPInvTensor interface {
+	Option
+	forPInvTensor()
+}
+
+func (Named) forPInvTensor() {}
+
+func (WithHermitian) forPInvTensor() {}
+
 type ForPad interface {
 	Option
 	forPad()
@@ -5565,6 +6715,15 @@ func (Named) forPinMemory() {}
 
 func (WithDevice) forPinMemory() {}
 
+type ForPoisson interface {
+	Option
+	forPoisson()
+}
+
+func (Named) forPoisson() {}
+
+func (WithGenerator) forPoisson() {}
+
 type ForPoissonNLLLoss interface {
 	Option
 	forPoissonNLLLoss()
@@ -5593,6 +6752,33 @@ func (WithKeepDim) forProd() {}
 
 func (WithDType) forProd() {}
 
+type ForPut interface {
+	Option
+	forPut()
+}
+
+func (Named) forPut() {}
+
+func (WithAccumulate) forPut() {}
+
+type ForPutInPlace interface {
+	Option
+	forPutInPlace()
+}
+
+func (Named) forPutInPlace() {}
+
+func (WithAccumulate) forPutInPlace() {}
+
+type ForQR interface {
+	Option
+	forQR()
+}
+
+func (Named) forQR() {}
+
+func (WithMode) forQR() {}
+
 type ForQuantile interface {
 	Option
 	forQuantile()
@@ -5606,6 +6792,62 @@ func (WithKeepDim) forQuantile() {}
 
 func (WithInterpolation) forQuantile() {}
 
+type ForRFFT interface {
+	Option
+	forRFFT()
+}
+
+func (Named) forRFFT() {}
+
+func (WithN) forRFFT() {}
+
+func (WithDim) forRFFT() {}
+
+func (WithNorm) forRFFT() {}
+
+type ForRFFT2 interface {
+	Option
+	forRFFT2()
+}
+
+func (Named) forRFFT2() {}
+
+func (WithS) forRFFT2() {}
+
+func (WithDim) forRFFT2() {}
+
+func (WithNorm) forRFFT2() {}
+
+type ForRFFTFreq interface {
+	Option
+	forRFFTFreq()
+}
+
+func (Named) forRFFTFreq() {}
+
+func (WithD) forRFFTFreq() {}
+
+func (WithDType) forRFFTFreq() {}
+
+func (WithDevice) forRFFTFreq() {}
+
+func (WithRequiresGrad) forRFFTFreq() {}
+
+func (Preset) forRFFTFreq() {}
+
+type ForRFFTN interface {
+	Option
+	forRFFTN()
+}
+
+func (Named) forRFFTN() {}
+
+func (WithS) forRFFTN() {}
+
+func (WithDim) forRFFTN() {}
+
+func (WithNorm) forRFFTN() {}
+
 type ForRMSNorm interface {
 	Option
 	forRMSNorm()
@@ -5616,6 +6858,36 @@ func (Named) forRMSNorm() {}
 func (WithWeight) forRMSNorm() {}
 
 func (WithEps) forRMSNorm() {}
+
+type ForRReLU interface {
+	Option
+	forRReLU()
+}
+
+func (Named) forRReLU() {}
+
+func (WithLower) forRReLU() {}
+
+func (WithUpper) forRReLU() {}
+
+func (WithTraining) forRReLU() {}
+
+func (WithGenerator) forRReLU() {}
+
+type ForRReLUInPlace interface {
+	Option
+	forRReLUInPlace()
+}
+
+func (Named) forRReLUInPlace() {}
+
+func (WithLower) forRReLUInPlace() {}
+
+func (WithUpper) forRReLUInPlace() {}
+
+func (WithTraining) forRReLUInPlace() {}
+
+func (WithGenerator) forRReLUInPlace() {}
 
 type ForRand interface {
 	Option
@@ -5794,6 +7066,51 @@ func (Named) forRoundInPlace() {}
 
 func (WithDecimals) forRoundInPlace() {}
 
+type ForSTFT interface {
+	Option
+	forSTFT()
+}
+
+func (Named) forSTFT() {}
+
+func (WithHopLength) forSTFT() {}
+
+func (WithWinLength) forSTFT() {}
+
+func (WithWindow) forSTFT() {}
+
+func (WithCenter) forSTFT() {}
+
+func (WithPadMode) forSTFT() {}
+
+func (WithNormalized) forSTFT() {}
+
+func (WithOnesided) forSTFT() {}
+
+type ForSVD interface {
+	Option
+	forSVD()
+}
+
+func (Named) forSVD() {}
+
+func (WithFullMatrices) forSVD() {}
+
+type ForSVDLowRank interface {
+	Option
+	forSVDLowRank()
+}
+
+func (Named) forSVDLowRank() {}
+
+func (WithQ) forSVDLowRank() {}
+
+func (WithNiter) forSVDLowRank() {}
+
+func (WithM) forSVDLowRank() {}
+
+func (WithGenerator) forSVDLowRank() {}
+
 type ForSave interface {
 	Option
 	forSave()
@@ -5859,6 +7176,36 @@ func (WithRight) forSearchSorted() {}
 
 func (WithSorter) forSearchSorted() {}
 
+type ForSlice interface {
+	Option
+	forSlice()
+}
+
+func (Named) forSlice() {}
+
+func (WithDim) forSlice() {}
+
+func (WithStart) forSlice() {}
+
+func (WithEnd) forSlice() {}
+
+func (WithStep) forSlice() {}
+
+type ForSliceScatter interface {
+	Option
+	forSliceScatter()
+}
+
+func (Named) forSliceScatter() {}
+
+func (WithDim) forSliceScatter() {}
+
+func (WithStart) forSliceScatter() {}
+
+func (WithEnd) forSliceScatter() {}
+
+func (WithStep) forSliceScatter() {}
+
 type ForSmoothL1Loss interface {
 	Option
 	forSmoothL1Loss()
@@ -5869,6 +7216,15 @@ func (Named) forSmoothL1Loss() {}
 func (WithReduction) forSmoothL1Loss() {}
 
 func (WithBeta) forSmoothL1Loss() {}
+
+type ForSoftMarginLoss interface {
+	Option
+	forSoftMarginLoss()
+}
+
+func (Named) forSoftMarginLoss() {}
+
+func (WithReduction) forSoftMarginLoss() {}
 
 type ForSoftShrink interface {
 	Option
@@ -5888,6 +7244,15 @@ func (Named) forSoftmax() {}
 
 func (WithDType) forSoftmax() {}
 
+type ForSoftmin interface {
+	Option
+	forSoftmin()
+}
+
+func (Named) forSoftmin() {}
+
+func (WithDType) forSoftmin() {}
+
 type ForSoftplus interface {
 	Option
 	forSoftplus()
@@ -5898,6 +7263,37 @@ func (Named) forSoftplus() {}
 func (WithBeta) forSoftplus() {}
 
 func (WithThreshold) forSoftplus() {}
+
+type ForSolve interface {
+	Option
+	forSolve()
+}
+
+func (Named) forSolve() {}
+
+func (WithLeft) forSolve() {}
+
+type ForSolveEx interface {
+	Option
+	forSolveEx()
+}
+
+func (Named) forSolveEx() {}
+
+func (WithLeft) forSolveEx() {}
+
+func (WithCheckErrors) forSolveEx() {}
+
+type ForSolveTriangular interface {
+	Option
+	forSolveTriangular()
+}
+
+func (Named) forSolveTriangular() {}
+
+func (WithLeft) forSolveTriangular() {}
+
+func (WithUnitriangular) forSolveTriangular() {}
 
 type ForSort interface {
 	Option
@@ -5938,6 +7334,15 @@ type ForStack interface {
 func (Named) forStack() {}
 
 func (WithDim) forStack() {}
+
+type ForStandardGamma interface {
+	Option
+	forStandardGamma()
+}
+
+func (Named) forStandardGamma() {}
+
+func (WithGenerator) forStandardGamma() {}
 
 type ForStd interface {
 	Option
@@ -6014,6 +7419,24 @@ func (Named) forTensorDot() {}
 
 func (WithDims) forTensorDot() {}
 
+type ForTensorInv interface {
+	Option
+	forTensorInv()
+}
+
+func (Named) forTensorInv() {}
+
+func (WithInd) forTensorInv() {}
+
+type ForTensorSolve interface {
+	Option
+	forTensorSolve()
+}
+
+func (Named) forTensorSolve() {}
+
+func (WithDims) forTensorSolve() {}
+
 type ForTensorSplit interface {
 	Option
 	forTensorSplit()
@@ -6083,6 +7506,26 @@ func (WithDim) forTopK() {}
 func (WithLargest) forTopK() {}
 
 func (WithSorted) forTopK() {}
+
+type ForTrapezoid interface {
+	Option
+	forTrapezoid()
+}
+
+func (Named) forTrapezoid() {}
+
+func (WithDim) forTrapezoid() {}
+
+func (WithDx) forTrapezoid() {}
+
+type ForTrapezoidAt interface {
+	Option
+	forTrapezoidAt()
+}
+
+func (Named) forTrapezoidAt() {}
+
+func (WithDim) forTrapezoidAt() {}
 
 type ForTril interface {
 	Option
@@ -6241,6 +7684,15 @@ func (WithKeepDim) forVarMean() {}
 
 func (WithCorrection) forVarMean() {}
 
+type ForVecDot interface {
+	Option
+	forVecDot()
+}
+
+func (Named) forVecDot() {}
+
+func (WithDim) forVecDot() {}
+
 type ForVectorNorm interface {
 	Option
 	forVectorNorm()
@@ -6255,6 +7707,203 @@ func (WithDim) forVectorNorm() {}
 func (WithKeepDim) forVectorNorm() {}
 
 func (WithDType) forVectorNorm() {}
+
+type ForWindowsBartlett interface {
+	Option
+	forWindowsBartlett()
+}
+
+func (Named) forWindowsBartlett() {}
+
+func (WithSym) forWindowsBartlett() {}
+
+func (WithDType) forWindowsBartlett() {}
+
+func (WithDevice) forWindowsBartlett() {}
+
+func (WithRequiresGrad) forWindowsBartlett() {}
+
+func (Preset) forWindowsBartlett() {}
+
+type ForWindowsBlackman interface {
+	Option
+	forWindowsBlackman()
+}
+
+func (Named) forWindowsBlackman() {}
+
+func (WithSym) forWindowsBlackman() {}
+
+func (WithDType) forWindowsBlackman() {}
+
+func (WithDevice) forWindowsBlackman() {}
+
+func (WithRequiresGrad) forWindowsBlackman() {}
+
+func (Preset) forWindowsBlackman() {}
+
+type ForWindowsCosine interface {
+	Option
+	forWindowsCosine()
+}
+
+func (Named) forWindowsCosine() {}
+
+func (WithSym) forWindowsCosine() {}
+
+func (WithDType) forWindowsCosine() {}
+
+func (WithDevice) forWindowsCosine() {}
+
+func (WithRequiresGrad) forWindowsCosine() {}
+
+func (Preset) forWindowsCosine() {}
+
+type ForWindowsExponential interface {
+	Option
+	forWindowsExponential()
+}
+
+func (Named) forWindowsExponential() {}
+
+func (WithCenter) forWindowsExponential() {}
+
+func (WithTau) forWindowsExponential() {}
+
+func (WithSym) forWindowsExponential() {}
+
+func (WithDType) forWindowsExponential() {}
+
+func (WithDevice) forWindowsExponential() {}
+
+func (WithRequiresGrad) forWindowsExponential() {}
+
+func (Preset) forWindowsExponential() {}
+
+type ForWindowsGaussian interface {
+	Option
+	forWindowsGaussian()
+}
+
+func (Named) forWindowsGaussian() {}
+
+func (WithStd) forWindowsGaussian() {}
+
+func (WithSym) forWindowsGaussian() {}
+
+func (WithDType) forWindowsGaussian() {}
+
+func (WithDevice) forWindowsGaussian() {}
+
+func (WithRequiresGrad) forWindowsGaussian() {}
+
+func (Preset) forWindowsGaussian() {}
+
+type ForWindowsGeneralCosine interface {
+	Option
+	forWindowsGeneralCosine()
+}
+
+func (Named) forWindowsGeneralCosine() {}
+
+func (WithSym) forWindowsGeneralCosine() {}
+
+func (WithDType) forWindowsGeneralCosine() {}
+
+func (WithDevice) forWindowsGeneralCosine() {}
+
+func (WithRequiresGrad) forWindowsGeneralCosine() {}
+
+func (Preset) forWindowsGeneralCosine() {}
+
+type ForWindowsGeneralHamming interface {
+	Option
+	forWindowsGeneralHamming()
+}
+
+func (Named) forWindowsGeneralHamming() {}
+
+func (WithAlpha) forWindowsGeneralHamming() {}
+
+func (WithSym) forWindowsGeneralHamming() {}
+
+func (WithDType) forWindowsGeneralHamming() {}
+
+func (WithDevice) forWindowsGeneralHamming() {}
+
+func (WithRequiresGrad) forWindowsGeneralHamming() {}
+
+func (Preset) forWindowsGeneralHamming() {}
+
+type ForWindowsHamming interface {
+	Option
+	forWindowsHamming()
+}
+
+func (Named) forWindowsHamming() {}
+
+func (WithSym) forWindowsHamming() {}
+
+func (WithDType) forWindowsHamming() {}
+
+func (WithDevice) forWindowsHamming() {}
+
+func (WithRequiresGrad) forWindowsHamming() {}
+
+func (Preset) forWindowsHamming() {}
+
+type ForWindowsHann interface {
+	Option
+	forWindowsHann()
+}
+
+func (Named) forWindowsHann() {}
+
+func (WithSym) forWindowsHann() {}
+
+func (WithDType) forWindowsHann() {}
+
+func (WithDevice) forWindowsHann() {}
+
+func (WithRequiresGrad) forWindowsHann() {}
+
+func (Preset) forWindowsHann() {}
+
+type ForWindowsKaiser interface {
+	Option
+	forWindowsKaiser()
+}
+
+func (Named) forWindowsKaiser() {}
+
+func (WithBeta) forWindowsKaiser() {}
+
+func (WithSym) forWindowsKaiser() {}
+
+func (WithDType) forWindowsKaiser() {}
+
+func (WithDevice) forWindowsKaiser() {}
+
+func (WithRequiresGrad) forWindowsKaiser() {}
+
+func (Preset) forWindowsKaiser() {}
+
+type ForWindowsNuttall interface {
+	Option
+	forWindowsNuttall()
+}
+
+func (Named) forWindowsNuttall() {}
+
+func (WithSym) forWindowsNuttall() {}
+
+func (WithDType) forWindowsNuttall() {}
+
+func (WithDevice) forWindowsNuttall() {}
+
+func (WithRequiresGrad) forWindowsNuttall() {}
+
+func (Preset) forWindowsNuttall() {}
 
 type ForZeros interface {
 	Option

@@ -40,6 +40,12 @@ enum {
 };
 
 enum {
+  WICK_QR_MODE_REDUCED = 0,
+  WICK_QR_MODE_COMPLETE = 1,
+  WICK_QR_MODE_R = 2
+};
+
+enum {
   WICK_CDIST_MODE_USE_MM_FOR_EUCLID_DIST_IF_NECESSARY = 0,
   WICK_CDIST_MODE_USE_MM_FOR_EUCLID_DIST = 1,
   WICK_CDIST_MODE_DONOT_USE_MM_FOR_EUCLID_DIST = 2
@@ -49,6 +55,12 @@ enum {
   WICK_BAG_MODE_SUM = 0,
   WICK_BAG_MODE_MEAN = 1,
   WICK_BAG_MODE_MAX = 2
+};
+
+enum {
+  WICK_FFT_NORM_BACKWARD = 0,
+  WICK_FFT_NORM_ORTHO = 1,
+  WICK_FFT_NORM_FORWARD = 2
 };
 
 enum {
@@ -202,6 +214,28 @@ typedef struct wick_attention_options {
 #define WICK_ATTENTION_OPTIONS_INIT \
   {sizeof(wick_attention_options), 0, 0, 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 0, WICK_CAUSAL_VARIANT_UPPER_LEFT, 0, WICK_DEFAULT, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
 
+typedef struct wick_trapezoid_options {
+  size_t size;
+  double dx;
+} wick_trapezoid_options;
+#define WICK_TRAPEZOID_OPTIONS_INIT \
+  {sizeof(wick_trapezoid_options), 1}
+
+typedef struct wick_gradient_options {
+  size_t size;
+  wick_values spacing;
+  int64_t edge_order;
+} wick_gradient_options;
+#define WICK_GRADIENT_OPTIONS_INIT \
+  {sizeof(wick_gradient_options), {NULL, 0}, 1}
+
+typedef struct wick_gradient_at_options {
+  size_t size;
+  int64_t edge_order;
+} wick_gradient_at_options;
+#define WICK_GRADIENT_AT_OPTIONS_INIT \
+  {sizeof(wick_gradient_at_options), 1}
+
 typedef struct wick_close_options {
   size_t size;
   double rtol;
@@ -300,6 +334,85 @@ typedef struct wick_logspace_options {
 #define WICK_LOGSPACE_OPTIONS_INIT \
   {sizeof(wick_logspace_options), 10, WICK_DEFAULT, WICK_DEFAULT, 0}
 
+typedef struct wick_cholesky_options {
+  size_t size;
+  wick_bool upper;
+} wick_cholesky_options;
+#define WICK_CHOLESKY_OPTIONS_INIT \
+  {sizeof(wick_cholesky_options), 0}
+
+typedef struct wick_cholesky_ex_options {
+  size_t size;
+  wick_bool upper;
+  wick_bool check_errors;
+} wick_cholesky_ex_options;
+#define WICK_CHOLESKY_EX_OPTIONS_INIT \
+  {sizeof(wick_cholesky_ex_options), 0, 0}
+
+typedef struct wick_lu_options {
+  size_t size;
+  wick_bool pivot;
+} wick_lu_options;
+#define WICK_LU_OPTIONS_INIT \
+  {sizeof(wick_lu_options), 1}
+
+typedef struct wick_lu_ex_options {
+  size_t size;
+  wick_bool pivot;
+  wick_bool check_errors;
+} wick_lu_ex_options;
+#define WICK_LU_EX_OPTIONS_INIT \
+  {sizeof(wick_lu_ex_options), 1, 0}
+
+typedef struct wick_lu_unpack_options {
+  size_t size;
+  wick_bool unpack_data;
+  wick_bool unpack_pivots;
+} wick_lu_unpack_options;
+#define WICK_LU_UNPACK_OPTIONS_INIT \
+  {sizeof(wick_lu_unpack_options), 1, 1}
+
+typedef struct wick_qr_options {
+  size_t size;
+  int64_t mode;
+} wick_qr_options;
+#define WICK_QR_OPTIONS_INIT \
+  {sizeof(wick_qr_options), WICK_QR_MODE_REDUCED}
+
+typedef struct wick_eigh_options {
+  size_t size;
+  wick_bool upper;
+} wick_eigh_options;
+#define WICK_EIGH_OPTIONS_INIT \
+  {sizeof(wick_eigh_options), 0}
+
+typedef struct wick_svd_options {
+  size_t size;
+  wick_bool full_matrices;
+} wick_svd_options;
+#define WICK_SVD_OPTIONS_INIT \
+  {sizeof(wick_svd_options), 1}
+
+typedef struct wick_svd_lowrank_options {
+  size_t size;
+  int64_t q;
+  int64_t niter;
+  wick_tensor m;
+  wick_generator generator;
+} wick_svd_lowrank_options;
+#define WICK_SVD_LOWRANK_OPTIONS_INIT \
+  {sizeof(wick_svd_lowrank_options), 6, 2, 0, 0}
+
+typedef struct wick_pca_lowrank_options {
+  size_t size;
+  int64_t q;
+  wick_bool center;
+  int64_t niter;
+  wick_generator generator;
+} wick_pca_lowrank_options;
+#define WICK_PCA_LOWRANK_OPTIONS_INIT \
+  {sizeof(wick_pca_lowrank_options), WICK_DEFAULT, 1, 2, 0}
+
 typedef struct wick_diagonal_options {
   size_t size;
   int64_t diagonal;
@@ -359,9 +472,10 @@ typedef struct wick_embedding_options {
   wick_value max_norm;
   double norm_type;
   wick_bool scale_grad_by_freq;
+  wick_bool sparse;
 } wick_embedding_options;
 #define WICK_EMBEDDING_OPTIONS_INIT \
-  {sizeof(wick_embedding_options), WICK_DEFAULT, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 2, 0}
+  {sizeof(wick_embedding_options), WICK_DEFAULT, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 2, 0, 0}
 
 typedef struct wick_embedding_bag_options {
   size_t size;
@@ -373,9 +487,10 @@ typedef struct wick_embedding_bag_options {
   wick_tensor per_sample_weights;
   wick_bool include_last_offset;
   int64_t padding_idx;
+  wick_bool sparse;
 } wick_embedding_bag_options;
 #define WICK_EMBEDDING_BAG_OPTIONS_INIT \
-  {sizeof(wick_embedding_bag_options), 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 2, 0, WICK_BAG_MODE_MEAN, 0, 0, WICK_DEFAULT}
+  {sizeof(wick_embedding_bag_options), 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 2, 0, WICK_BAG_MODE_MEAN, 0, 0, WICK_DEFAULT, 0}
 
 typedef struct wick_nan_to_num_options {
   size_t size;
@@ -386,12 +501,124 @@ typedef struct wick_nan_to_num_options {
 #define WICK_NAN_TO_NUM_OPTIONS_INIT \
   {sizeof(wick_nan_to_num_options), 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
 
+typedef struct wick_fft_options {
+  size_t size;
+  int64_t norm;
+} wick_fft_options;
+#define WICK_FFT_OPTIONS_INIT \
+  {sizeof(wick_fft_options), WICK_FFT_NORM_BACKWARD}
+
+typedef struct wick_fftfreq_options {
+  size_t size;
+  double d;
+  wick_dtype dtype;
+  wick_device device;
+  wick_bool requires_grad;
+} wick_fftfreq_options;
+#define WICK_FFTFREQ_OPTIONS_INIT \
+  {sizeof(wick_fftfreq_options), 1, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_stft_options {
+  size_t size;
+  int64_t hop_length;
+  int64_t win_length;
+  wick_tensor window;
+  wick_bool center;
+  int64_t pad_mode;
+  wick_bool normalized;
+  wick_value onesided;
+} wick_stft_options;
+#define WICK_STFT_OPTIONS_INIT \
+  {sizeof(wick_stft_options), WICK_DEFAULT, WICK_DEFAULT, 0, 1, WICK_PAD_MODE_REFLECT, 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_istft_options {
+  size_t size;
+  int64_t hop_length;
+  int64_t win_length;
+  wick_tensor window;
+  wick_bool center;
+  wick_bool normalized;
+  wick_value onesided;
+  int64_t length;
+  wick_bool return_complex;
+} wick_istft_options;
+#define WICK_ISTFT_OPTIONS_INIT \
+  {sizeof(wick_istft_options), WICK_DEFAULT, WICK_DEFAULT, 0, 1, 0, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, WICK_DEFAULT, 0}
+
 typedef struct wick_repeat_interleave_options {
   size_t size;
   int64_t output_size;
 } wick_repeat_interleave_options;
 #define WICK_REPEAT_INTERLEAVE_OPTIONS_INIT \
   {sizeof(wick_repeat_interleave_options), WICK_DEFAULT}
+
+typedef struct wick_solve_options {
+  size_t size;
+  wick_bool left;
+} wick_solve_options;
+#define WICK_SOLVE_OPTIONS_INIT \
+  {sizeof(wick_solve_options), 1}
+
+typedef struct wick_solve_ex_options {
+  size_t size;
+  wick_bool left;
+  wick_bool check_errors;
+} wick_solve_ex_options;
+#define WICK_SOLVE_EX_OPTIONS_INIT \
+  {sizeof(wick_solve_ex_options), 1, 0}
+
+typedef struct wick_inv_ex_options {
+  size_t size;
+  wick_bool check_errors;
+} wick_inv_ex_options;
+#define WICK_INV_EX_OPTIONS_INIT \
+  {sizeof(wick_inv_ex_options), 0}
+
+typedef struct wick_solve_triangular_options {
+  size_t size;
+  wick_bool left;
+  wick_bool unitriangular;
+} wick_solve_triangular_options;
+#define WICK_SOLVE_TRIANGULAR_OPTIONS_INIT \
+  {sizeof(wick_solve_triangular_options), 1, 0}
+
+typedef struct wick_lu_solve_options {
+  size_t size;
+  wick_bool left;
+  wick_bool adjoint;
+} wick_lu_solve_options;
+#define WICK_LU_SOLVE_OPTIONS_INIT \
+  {sizeof(wick_lu_solve_options), 1, 0}
+
+typedef struct wick_lstsq_options {
+  size_t size;
+  wick_value rcond;
+} wick_lstsq_options;
+#define WICK_LSTSQ_OPTIONS_INIT \
+  {sizeof(wick_lstsq_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}}
+
+typedef struct wick_rank_options {
+  size_t size;
+  wick_value atol;
+  wick_value rtol;
+  wick_bool hermitian;
+} wick_rank_options;
+#define WICK_RANK_OPTIONS_INIT \
+  {sizeof(wick_rank_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 0}
+
+typedef struct wick_hermitian_options {
+  size_t size;
+  wick_bool hermitian;
+} wick_hermitian_options;
+#define WICK_HERMITIAN_OPTIONS_INIT \
+  {sizeof(wick_hermitian_options), 0}
+
+typedef struct wick_tensorinv_options {
+  size_t size;
+  int64_t ind;
+} wick_tensorinv_options;
+#define WICK_TENSORINV_OPTIONS_INIT \
+  {sizeof(wick_tensorinv_options), 2}
 
 typedef struct wick_loss_options {
   size_t size;
@@ -509,6 +736,50 @@ typedef struct wick_cross_entropy_options {
 #define WICK_CROSS_ENTROPY_OPTIONS_INIT \
   {sizeof(wick_cross_entropy_options), 0, -100, WICK_REDUCTION_MEAN, 0}
 
+typedef struct wick_reduction_options {
+  size_t size;
+  int64_t reduction;
+} wick_reduction_options;
+#define WICK_REDUCTION_OPTIONS_INIT \
+  {sizeof(wick_reduction_options), WICK_REDUCTION_MEAN}
+
+typedef struct wick_hinge_embedding_loss_options {
+  size_t size;
+  double margin;
+  int64_t reduction;
+} wick_hinge_embedding_loss_options;
+#define WICK_HINGE_EMBEDDING_LOSS_OPTIONS_INIT \
+  {sizeof(wick_hinge_embedding_loss_options), 1, WICK_REDUCTION_MEAN}
+
+typedef struct wick_multi_margin_loss_options {
+  size_t size;
+  double p;
+  double margin;
+  wick_tensor weight;
+  int64_t reduction;
+} wick_multi_margin_loss_options;
+#define WICK_MULTI_MARGIN_LOSS_OPTIONS_INIT \
+  {sizeof(wick_multi_margin_loss_options), 1, 1, 0, WICK_REDUCTION_MEAN}
+
+typedef struct wick_linear_cross_entropy_options {
+  size_t size;
+  wick_tensor linear_bias;
+  wick_tensor weight;
+  int64_t ignore_index;
+  int64_t reduction;
+  double label_smoothing;
+  int64_t batch_chunk_size;
+} wick_linear_cross_entropy_options;
+#define WICK_LINEAR_CROSS_ENTROPY_OPTIONS_INIT \
+  {sizeof(wick_linear_cross_entropy_options), 0, 0, -100, WICK_REDUCTION_MEAN, 0, WICK_DEFAULT}
+
+typedef struct wick_vander_options {
+  size_t size;
+  int64_t n;
+} wick_vander_options;
+#define WICK_VANDER_OPTIONS_INIT \
+  {sizeof(wick_vander_options), WICK_DEFAULT}
+
 typedef struct wick_batch_norm_options {
   size_t size;
   wick_tensor weight;
@@ -560,6 +831,15 @@ typedef struct wick_instance_norm_options {
 #define WICK_INSTANCE_NORM_OPTIONS_INIT \
   {sizeof(wick_instance_norm_options), 0, 0, 0, 0, 1, 0.1, 1e-5}
 
+typedef struct wick_local_response_options {
+  size_t size;
+  double alpha;
+  double beta;
+  double k;
+} wick_local_response_options;
+#define WICK_LOCAL_RESPONSE_OPTIONS_INIT \
+  {sizeof(wick_local_response_options), 1e-4, 0.75, 1}
+
 typedef struct wick_max_pool_options {
   size_t size;
   wick_ints stride;
@@ -580,6 +860,15 @@ typedef struct wick_avg_pool_options {
 } wick_avg_pool_options;
 #define WICK_AVG_POOL_OPTIONS_INIT \
   {sizeof(wick_avg_pool_options), {NULL, 0}, {NULL, 0}, 0, 1, WICK_DEFAULT}
+
+typedef struct wick_max_unpool_options {
+  size_t size;
+  wick_ints stride;
+  wick_ints padding;
+  wick_ints output_size;
+} wick_max_unpool_options;
+#define WICK_MAX_UNPOOL_OPTIONS_INIT \
+  {sizeof(wick_max_unpool_options), {NULL, 0}, {NULL, 0}, {NULL, 0}}
 
 typedef struct wick_linear_options {
   size_t size;
@@ -666,6 +955,43 @@ typedef struct wick_dropout_options {
 #define WICK_DROPOUT_OPTIONS_INIT \
   {sizeof(wick_dropout_options), 0.5, 1, 0}
 
+typedef struct wick_cauchy_options {
+  size_t size;
+  double median;
+  double sigma;
+  wick_generator generator;
+} wick_cauchy_options;
+#define WICK_CAUCHY_OPTIONS_INIT \
+  {sizeof(wick_cauchy_options), 0, 1, 0}
+
+typedef struct wick_log_normal_options {
+  size_t size;
+  double mean;
+  double std;
+  wick_generator generator;
+} wick_log_normal_options;
+#define WICK_LOG_NORMAL_OPTIONS_INIT \
+  {sizeof(wick_log_normal_options), 1, 2, 0}
+
+typedef struct wick_alpha_dropout_options {
+  size_t size;
+  double p;
+  wick_bool training;
+  wick_generator generator;
+} wick_alpha_dropout_options;
+#define WICK_ALPHA_DROPOUT_OPTIONS_INIT \
+  {sizeof(wick_alpha_dropout_options), 0.5, 0, 0}
+
+typedef struct wick_rrelu_options {
+  size_t size;
+  double lower;
+  double upper;
+  wick_bool training;
+  wick_generator generator;
+} wick_rrelu_options;
+#define WICK_RRELU_OPTIONS_INIT \
+  {sizeof(wick_rrelu_options), 1.0 / 8, 1.0 / 3, 0, 0}
+
 typedef struct wick_pad_options {
   size_t size;
   int64_t mode;
@@ -689,6 +1015,14 @@ typedef struct wick_one_hot_options {
 } wick_one_hot_options;
 #define WICK_ONE_HOT_OPTIONS_INIT \
   {sizeof(wick_one_hot_options), -1}
+
+typedef struct wick_combinations_options {
+  size_t size;
+  int64_t r;
+  wick_bool with_replacement;
+} wick_combinations_options;
+#define WICK_COMBINATIONS_OPTIONS_INIT \
+  {sizeof(wick_combinations_options), 2, 0}
 
 typedef struct wick_sum_options {
   size_t size;
@@ -843,6 +1177,24 @@ typedef struct wick_bincount_options {
 #define WICK_BINCOUNT_OPTIONS_INIT \
   {sizeof(wick_bincount_options), 0, 0}
 
+typedef struct wick_histogram_options {
+  size_t size;
+  int64_t bins;
+  wick_values range;
+  wick_tensor weight;
+  wick_bool density;
+} wick_histogram_options;
+#define WICK_HISTOGRAM_OPTIONS_INIT \
+  {sizeof(wick_histogram_options), 100, {NULL, 0}, 0, 0}
+
+typedef struct wick_histogram_edges_options {
+  size_t size;
+  wick_tensor weight;
+  wick_bool density;
+} wick_histogram_edges_options;
+#define WICK_HISTOGRAM_EDGES_OPTIONS_INIT \
+  {sizeof(wick_histogram_edges_options), 0, 0}
+
 typedef struct wick_round_options {
   size_t size;
   int64_t decimals;
@@ -863,6 +1215,94 @@ typedef struct wick_as_strided_options {
 } wick_as_strided_options;
 #define WICK_AS_STRIDED_OPTIONS_INIT \
   {sizeof(wick_as_strided_options), WICK_DEFAULT}
+
+typedef struct wick_periodic_window_options {
+  size_t size;
+  wick_bool periodic;
+  wick_dtype dtype;
+  wick_device device;
+  wick_bool requires_grad;
+} wick_periodic_window_options;
+#define WICK_PERIODIC_WINDOW_OPTIONS_INIT \
+  {sizeof(wick_periodic_window_options), 1, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_hamming_window_options {
+  size_t size;
+  wick_bool periodic;
+  double alpha;
+  double beta;
+  wick_dtype dtype;
+  wick_device device;
+  wick_bool requires_grad;
+} wick_hamming_window_options;
+#define WICK_HAMMING_WINDOW_OPTIONS_INIT \
+  {sizeof(wick_hamming_window_options), 1, 0.54, 0.46, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_kaiser_window_options {
+  size_t size;
+  wick_bool periodic;
+  double beta;
+  wick_dtype dtype;
+  wick_device device;
+  wick_bool requires_grad;
+} wick_kaiser_window_options;
+#define WICK_KAISER_WINDOW_OPTIONS_INIT \
+  {sizeof(wick_kaiser_window_options), 1, 12, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_window_options {
+  size_t size;
+  wick_bool sym;
+  wick_dtype dtype;
+  wick_device device;
+  wick_bool requires_grad;
+} wick_window_options;
+#define WICK_WINDOW_OPTIONS_INIT \
+  {sizeof(wick_window_options), 1, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_windows_exponential_options {
+  size_t size;
+  wick_value center;
+  double tau;
+  wick_bool sym;
+  wick_dtype dtype;
+  wick_device device;
+  wick_bool requires_grad;
+} wick_windows_exponential_options;
+#define WICK_WINDOWS_EXPONENTIAL_OPTIONS_INIT \
+  {sizeof(wick_windows_exponential_options), {NULL, WICK_VALUE_NONE, 0, 0, 0, NULL}, 1, 1, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_windows_gaussian_options {
+  size_t size;
+  double std;
+  wick_bool sym;
+  wick_dtype dtype;
+  wick_device device;
+  wick_bool requires_grad;
+} wick_windows_gaussian_options;
+#define WICK_WINDOWS_GAUSSIAN_OPTIONS_INIT \
+  {sizeof(wick_windows_gaussian_options), 1, 1, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_windows_general_hamming_options {
+  size_t size;
+  double alpha;
+  wick_bool sym;
+  wick_dtype dtype;
+  wick_device device;
+  wick_bool requires_grad;
+} wick_windows_general_hamming_options;
+#define WICK_WINDOWS_GENERAL_HAMMING_OPTIONS_INIT \
+  {sizeof(wick_windows_general_hamming_options), 0.54, 1, WICK_DEFAULT, WICK_DEFAULT, 0}
+
+typedef struct wick_windows_kaiser_options {
+  size_t size;
+  double beta;
+  wick_bool sym;
+  wick_dtype dtype;
+  wick_device device;
+  wick_bool requires_grad;
+} wick_windows_kaiser_options;
+#define WICK_WINDOWS_KAISER_OPTIONS_INIT \
+  {sizeof(wick_windows_kaiser_options), 12, 1, WICK_DEFAULT, WICK_DEFAULT, 0}
 
 /* `max(x, 0)`. NaN propagates. */
 WICK_API wick_error* wick_relu(wick_tensor x, wick_tensor* result);
@@ -966,6 +1406,12 @@ WICK_API wick_error* wick_softmax(wick_tensor x, int64_t dim, const wick_softmax
 
 /* `log(softmax(x))` along `dim`, computed in a numerically stable way. */
 WICK_API wick_error* wick_log_softmax(wick_tensor x, int64_t dim, const wick_softmax_options* options, wick_tensor* result);
+
+/* `softmax` of `-x`. */
+WICK_API wick_error* wick_softmin(wick_tensor x, int64_t dim, const wick_softmax_options* options, wick_tensor* result);
+
+/* `x - tanh(x)`. */
+WICK_API wick_error* wick_tanhshrink(wick_tensor x, wick_tensor* result);
 
 /* `a + alpha * b`. */
 WICK_API wick_error* wick_add(wick_tensor a, wick_tensor b, const wick_add_options* options, wick_tensor* result);
@@ -1148,6 +1594,26 @@ WICK_API wick_error* wick_lcm(wick_tensor a, wick_tensor b, wick_tensor* result)
 
 /* `lcm`, in place. */
 WICK_API wick_error* wick_lcm_(wick_tensor x, wick_tensor other);
+
+/* The integral along `dim` by the trapezoidal rule. */
+WICK_API wick_error* wick_trapezoid(wick_tensor y, int64_t dim, const wick_trapezoid_options* options, wick_tensor* result);
+
+/* `trapezoid` of samples that were taken at the points `x`. */
+WICK_API wick_error* wick_trapezoid_at(wick_tensor y, wick_tensor x, int64_t dim, wick_tensor* result);
+
+/* `trapezoid` up to each sample but the first. */
+WICK_API wick_error* wick_cumulative_trapezoid(wick_tensor y, int64_t dim, const wick_trapezoid_options* options, wick_tensor* result);
+
+/* `cumulative_trapezoid` of samples that were taken at the points `x`. */
+WICK_API wick_error* wick_cumulative_trapezoid_at(wick_tensor y, wick_tensor x, int64_t dim, wick_tensor* result);
+
+/* Estimates the derivative of samples along each of `dim`, or along every dimension, by central
+ * differences. For autograd's derivatives, see `grad`. */
+WICK_API wick_error* wick_gradient(wick_tensor x, wick_ints dim, const wick_gradient_options* options, wick_tensors* result);
+
+/* `gradient` of samples that were taken at uneven points. `coordinates` has a vector of them for
+ * each dimension. */
+WICK_API wick_error* wick_gradient_at(wick_tensor x, wick_tensors coordinates, wick_ints dim, const wick_gradient_at_options* options, wick_tensors* result);
 
 /* True where `a == b`. */
 WICK_API wick_error* wick_eq(wick_tensor a, wick_tensor b, wick_tensor* result);
@@ -1375,6 +1841,15 @@ WICK_API wick_error* wick_hstack(wick_tensors tensors, wick_tensor* result);
 /* Concatenates tensors along dimension 0, with vectors as rows. */
 WICK_API wick_error* wick_vstack(wick_tensors tensors, wick_tensor* result);
 
+/* Concatenates tensors along dimension 2, after `atleast_3d`. */
+WICK_API wick_error* wick_dstack(wick_tensors tensors, wick_tensor* result);
+
+/* Concatenates tensors along dimension 1, with vectors as columns. */
+WICK_API wick_error* wick_column_stack(wick_tensors tensors, wick_tensor* result);
+
+/* `x` with the dtype and the device of `other`. */
+WICK_API wick_error* wick_type_as(wick_tensor x, wick_tensor other, wick_tensor* result);
+
 /* An uninitialised tensor. */
 WICK_API wick_error* wick_empty(wick_ints shape, const wick_tensor_options* options, wick_tensor* result);
 
@@ -1423,6 +1898,75 @@ WICK_API wick_error* wick_linspace(wick_value start, wick_value end, int64_t ste
 /* The base raised to each value of `linspace(start, end, steps)`. */
 WICK_API wick_error* wick_logspace(wick_value start, wick_value end, int64_t steps, const wick_logspace_options* options, wick_tensor* result);
 
+/* An uninitialised tensor with the dtype and the device of `x`. */
+WICK_API wick_error* wick_new_empty(wick_tensor x, wick_ints shape, const wick_tensor_options* options, wick_tensor* result);
+
+/* Zeros with the dtype and the device of `x`. */
+WICK_API wick_error* wick_new_zeros(wick_tensor x, wick_ints shape, const wick_tensor_options* options, wick_tensor* result);
+
+/* Ones with the dtype and the device of `x`. */
+WICK_API wick_error* wick_new_ones(wick_tensor x, wick_ints shape, const wick_tensor_options* options, wick_tensor* result);
+
+/* A tensor filled with `value`, with the dtype and the device of `x`. */
+WICK_API wick_error* wick_new_full(wick_tensor x, wick_ints shape, wick_value value, const wick_tensor_options* options, wick_tensor* result);
+
+/* The lower triangular L for which each matrix is `matmul(L, mH(L))`. It reads only that triangle.
+ * A matrix that is not positive definite is an error. */
+WICK_API wick_error* wick_cholesky(wick_tensor x, const wick_cholesky_options* options, wick_tensor* result);
+
+/* `cholesky`, which reports a failure in `info` and not as an error. */
+WICK_API wick_error* wick_cholesky_ex(wick_tensor x, const wick_cholesky_ex_options* options, wick_tensor* result, wick_tensor* info);
+
+/* The LU decomposition with partial pivoting: each matrix is the product of P, L and U. Without
+ * pivoting, P is empty. */
+WICK_API wick_error* wick_lu(wick_tensor x, const wick_lu_options* options, wick_tensor* p, wick_tensor* l, wick_tensor* u);
+
+/* `lu` in the packed form that `lu_solve` takes. A zero on the diagonal of U is an error. */
+WICK_API wick_error* wick_lu_factor(wick_tensor x, const wick_lu_options* options, wick_tensor* lu, wick_tensor* pivots);
+
+/* `lu_factor`, which reports a failure in `info` and not as an error. */
+WICK_API wick_error* wick_lu_factor_ex(wick_tensor x, const wick_lu_ex_options* options, wick_tensor* lu, wick_tensor* pivots, wick_tensor* info);
+
+/* The matrices P, L and U, from the result of `lu_factor`. */
+WICK_API wick_error* wick_lu_unpack(wick_tensor lu, wick_tensor pivots, const wick_lu_unpack_options* options, wick_tensor* p, wick_tensor* l, wick_tensor* u);
+
+/* The QR decomposition: Q has orthonormal columns, and R is upper triangular. */
+WICK_API wick_error* wick_qr(wick_tensor x, const wick_qr_options* options, wick_tensor* q, wick_tensor* r);
+
+/* `qr` in LAPACK's packed form. It has no gradient. */
+WICK_API wick_error* wick_geqrf(wick_tensor x, wick_tensor* a, wick_tensor* tau);
+
+/* The first columns of a product of Householder reflections. It turns the result of `geqrf` into Q.
+ * */
+WICK_API wick_error* wick_householder_product(wick_tensor x, wick_tensor tau, wick_tensor* result);
+
+/* The eigenvalues of each symmetric or Hermitian matrix, in ascending order, and its eigenvectors.
+ * It reads only one triangle. */
+WICK_API wick_error* wick_eigh(wick_tensor x, const wick_eigh_options* options, wick_tensor* eigenvalues, wick_tensor* eigenvectors);
+
+/* The eigenvalues of `eigh`, which are much faster to find alone. */
+WICK_API wick_error* wick_eigvalsh(wick_tensor x, const wick_eigh_options* options, wick_tensor* result);
+
+/* The eigenvalues and eigenvectors of each square matrix. They are complex, and in no order. */
+WICK_API wick_error* wick_eig(wick_tensor x, wick_tensor* eigenvalues, wick_tensor* eigenvectors);
+
+/* The eigenvalues of `eig`. */
+WICK_API wick_error* wick_eigvals(wick_tensor x, wick_tensor* result);
+
+/* The singular value decomposition: each matrix is the product of U, the diagonal matrix of S, and
+ * Vh. S descends. It is PyTorch's `linalg.svd`. */
+WICK_API wick_error* wick_svd(wick_tensor x, const wick_svd_options* options, wick_tensor* u, wick_tensor* s, wick_tensor* vh);
+
+/* The singular values of `svd`, which are much faster to find alone. */
+WICK_API wick_error* wick_svdvals(wick_tensor x, wick_tensor* result);
+
+/* An approximation of the largest singular values and their vectors, from a random projection. */
+WICK_API wick_error* wick_svd_lowrank(wick_tensor x, const wick_svd_lowrank_options* options, wick_tensor* u, wick_tensor* s, wick_tensor* v);
+
+/* Principal component analysis of the rows of `x`, by `svd_lowrank`. The columns of V are the
+ * principal directions. */
+WICK_API wick_error* wick_pca_lowrank(wick_tensor x, const wick_pca_lowrank_options* options, wick_tensor* u, wick_tensor* s, wick_tensor* v);
+
 /* A matrix with a vector on its diagonal, or a copy of the diagonal of a matrix. */
 WICK_API wick_error* wick_diag(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result);
 
@@ -1450,6 +1994,9 @@ WICK_API wick_error* wick_tril_indices(int64_t row, int64_t col, const wick_tria
 /* The row and column indices, as [2, N], of the upper triangle of a `row` by `col` matrix. */
 WICK_API wick_error* wick_triu_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result);
 
+/* A matrix with all the elements of `x` on its diagonal. */
+WICK_API wick_error* wick_diagflat(wick_tensor x, int64_t offset, wick_tensor* result);
+
 /* The norm of order `ord` over `dim`, or over all elements. Order 0 counts the nonzero elements.
  * Order infinity gives the largest magnitude, and minus infinity the smallest. */
 WICK_API wick_error* wick_vector_norm(wick_tensor x, double ord, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result);
@@ -1466,12 +2013,34 @@ WICK_API wick_error* wick_pairwise_distance(wick_tensor x1, wick_tensor x2, wick
 /* The pairwise distances between the rows of [..., P, M] and of [..., R, M], as [..., P, R]. */
 WICK_API wick_error* wick_cdist(wick_tensor x1, wick_tensor x2, const wick_cdist_options* options, wick_tensor* result);
 
+/* The distances between the rows of a matrix: the part of `cdist(x, x)` above its diagonal, as a
+ * vector. */
+WICK_API wick_error* wick_pdist(wick_tensor x, double p, wick_tensor* result);
+
+/* `vector_norm`, under the name of PyTorch's `Tensor.norm`. */
+WICK_API wick_error* wick_norm(wick_tensor x, double p, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result);
+
+/* The norm of order `p` of all elements of `a - b`. */
+WICK_API wick_error* wick_dist(wick_tensor a, wick_tensor b, double p, wick_tensor* result);
+
+/* Scales down each slice along `dim` whose norm of order `p` is above `maxnorm`. */
+WICK_API wick_error* wick_renorm(wick_tensor x, double p, int64_t dim, double maxnorm, wick_tensor* result);
+
+/* `renorm`, in place. */
+WICK_API wick_error* wick_renorm_(wick_tensor x, double p, int64_t dim, double maxnorm);
+
 /* The row of `weight` for each of `indices`. */
 WICK_API wick_error* wick_embedding(wick_tensor indices, wick_tensor weight, const wick_embedding_options* options, wick_tensor* result);
 
 /* The sum, mean or maximum of the rows of `weight` for each bag of `indices`. An empty bag gives 0.
  * */
 WICK_API wick_error* wick_embedding_bag(wick_tensor indices, wick_tensor weight, const wick_embedding_bag_options* options, wick_tensor* result);
+
+/* Whether the `grad` of `x` is row-sparse, as the option `sparse` makes it. */
+WICK_API wick_error* wick_has_sparse_grad(wick_tensor x, wick_bool* result);
+
+/* The rows of the row-sparse `grad` of `x`. Unlike `grad`, it costs nothing for the other rows. */
+WICK_API wick_error* wick_sparse_grad(wick_tensor x, wick_tensor* indices, wick_tensor* values);
 
 /* The fractional part, `x - trunc(x)`. */
 WICK_API wick_error* wick_frac(wick_tensor x, wick_tensor* result);
@@ -1513,6 +2082,104 @@ WICK_API wick_error* wick_heaviside(wick_tensor a, wick_tensor b, wick_tensor* r
 
 /* `heaviside`, in place. */
 WICK_API wick_error* wick_heaviside_(wick_tensor x, wick_tensor other);
+
+/* Splits each element into a mantissa, whose magnitude is in [0.5, 1), and an int32 power of 2. */
+WICK_API wick_error* wick_frexp(wick_tensor x, wick_tensor* mantissa, wick_tensor* exponent);
+
+/* `a * pow(2, b)`, which undoes `frexp`. */
+WICK_API wick_error* wick_ldexp(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `ldexp`, in place. */
+WICK_API wick_error* wick_ldexp_(wick_tensor x, wick_tensor other);
+
+/* `pow` in float64, or in complex128 if an operand is complex. */
+WICK_API wick_error* wick_float_power(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_float_power_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `float_power`, in place. */
+WICK_API wick_error* wick_float_power_(wick_tensor x, wick_tensor other);
+WICK_API wick_error* wick_float_power_scalar_(wick_tensor x, wick_value other);
+
+/* The discrete Fourier transform along `dim`. With `n`, the input is first cut or padded with zeros
+ * to that length. */
+WICK_API wick_error* wick_fft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `fft` in two dimensions, whose lengths are `s`. */
+WICK_API wick_error* wick_fft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `fft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many
+ * of the last ones as `s` has lengths. */
+WICK_API wick_error* wick_fftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* The inverse of `fft`. */
+WICK_API wick_error* wick_ifft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `ifft` in two dimensions, whose lengths are `s`. */
+WICK_API wick_error* wick_ifft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `ifft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many
+ * of the last ones as `s` has lengths. */
+WICK_API wick_error* wick_ifftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `fft` of a real signal. It gives only the first n / 2 + 1 frequencies, as the rest mirror them.
+ * */
+WICK_API wick_error* wick_rfft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `rfft` in two dimensions, whose lengths are `s`. The last of them is the halved one. */
+WICK_API wick_error* wick_rfft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `rfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many
+ * of the last ones as `s` has lengths. */
+WICK_API wick_error* wick_rfftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* The inverse of `rfft`. `n` is the signal's length, which by default is even. */
+WICK_API wick_error* wick_irfft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `irfft` in two dimensions, whose lengths are `s`. The last of them is the halved one. */
+WICK_API wick_error* wick_irfft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `irfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many
+ * of the last ones as `s` has lengths. */
+WICK_API wick_error* wick_irfftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `fft` of a Hermitian signal, given its first half. The result is real, and has `n` elements. */
+WICK_API wick_error* wick_hfft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `hfft` in two dimensions, whose lengths are `s`. The last of them is the halved one. */
+WICK_API wick_error* wick_hfft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `hfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many
+ * of the last ones as `s` has lengths. */
+WICK_API wick_error* wick_hfftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* The inverse of `hfft`. */
+WICK_API wick_error* wick_ihfft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `ihfft` in two dimensions, whose lengths are `s`. The last of them is the halved one. */
+WICK_API wick_error* wick_ihfft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* `ihfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many
+ * of the last ones as `s` has lengths. */
+WICK_API wick_error* wick_ihfftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result);
+
+/* Moves the zero frequency to the middle of `dim`, or of every dimension. */
+WICK_API wick_error* wick_fftshift(wick_tensor x, wick_ints dim, wick_tensor* result);
+
+/* The inverse of `fftshift`. */
+WICK_API wick_error* wick_ifftshift(wick_tensor x, wick_ints dim, wick_tensor* result);
+
+/* The frequency of each element of an `fft` of length `n`. */
+WICK_API wick_error* wick_fftfreq(int64_t n, const wick_fftfreq_options* options, wick_tensor* result);
+
+/* The frequency of each element of an `rfft` of length `n`. */
+WICK_API wick_error* wick_rfftfreq(int64_t n, const wick_fftfreq_options* options, wick_tensor* result);
+
+/* The short-time Fourier transform of [samples] or [N, samples], as the complex [..., frequencies,
+ * frames]. */
+WICK_API wick_error* wick_stft(wick_tensor x, int64_t n_fft, const wick_stft_options* options, wick_tensor* result);
+
+/* The inverse of `stft`, by overlap-add. It is an error if the windows leave a sample uncovered. */
+WICK_API wick_error* wick_istft(wick_tensor x, int64_t n_fft, const wick_istft_options* options, wick_tensor* result);
 
 /* Python's `x[...]`. Integers, slices, new axes and an ellipsis give a view. Index tensors and
  * masks give a copy, and a mask synchronises with the GPU. */
@@ -1556,6 +2223,63 @@ WICK_API wick_error* wick_masked_select(wick_tensor x, wick_tensor mask, wick_te
  * count, or a tensor with a count for each. */
 WICK_API wick_error* wick_repeat_interleave(wick_tensor x, wick_tensor repeats, int64_t dim, const wick_repeat_interleave_options* options, wick_tensor* result);
 WICK_API wick_error* wick_repeat_interleave_scalar(wick_tensor x, wick_value repeats, int64_t dim, const wick_repeat_interleave_options* options, wick_tensor* result);
+
+/* Python's `start:end:step` along `dim`. */
+WICK_API wick_error* wick_slice(wick_tensor x, int64_t dim, int64_t start, int64_t end, int64_t step, wick_tensor* result);
+
+/* The coordinates in `shape` of each flat index, as one tensor for each dimension. */
+WICK_API wick_error* wick_unravel_index(wick_tensor indices, wick_ints shape, wick_tensors* result);
+
+/* The X for which `matmul(a, X)` is `b`. Batches broadcast, and `b` may be a vector, or have one
+ * for each matrix. A singular matrix is an error. */
+WICK_API wick_error* wick_solve(wick_tensor a, wick_tensor b, const wick_solve_options* options, wick_tensor* result);
+
+/* `solve`, which reports a failure in `info` and not as an error. */
+WICK_API wick_error* wick_solve_ex(wick_tensor a, wick_tensor b, const wick_solve_ex_options* options, wick_tensor* result, wick_tensor* info);
+
+/* `solve` for upper or lower triangular matrices, of which it reads only that triangle. A zero on
+ * the diagonal gives infinities or NaN. */
+WICK_API wick_error* wick_solve_triangular(wick_tensor a, wick_tensor b, wick_bool upper, const wick_solve_triangular_options* options, wick_tensor* result);
+
+/* `solve`, given the result of `lu_factor`. */
+WICK_API wick_error* wick_lu_solve(wick_tensor lu, wick_tensor pivots, wick_tensor b, const wick_lu_solve_options* options, wick_tensor* result);
+
+/* `solve`, given the matrix's Cholesky factor. The right side comes first, as in PyTorch. */
+WICK_API wick_error* wick_cholesky_solve(wick_tensor b, wick_tensor factor, const wick_cholesky_options* options, wick_tensor* result);
+
+/* The inverse of the matrix whose Cholesky factor is `x`. */
+WICK_API wick_error* wick_cholesky_inverse(wick_tensor x, const wick_cholesky_options* options, wick_tensor* result);
+
+/* The inverse of each matrix. A singular matrix is an error. */
+WICK_API wick_error* wick_inv(wick_tensor x, wick_tensor* result);
+
+/* Another name for `inv`. */
+WICK_API wick_error* wick_inverse(wick_tensor x, wick_tensor* result);
+
+/* `inv`, which reports a failure in `info` and not as an error. */
+WICK_API wick_error* wick_inv_ex(wick_tensor x, const wick_inv_ex_options* options, wick_tensor* result, wick_tensor* info);
+
+/* The Moore-Penrose pseudoinverse of each matrix. */
+WICK_API wick_error* wick_pinv(wick_tensor x, const wick_rank_options* options, wick_tensor* result);
+
+/* `pinv` with tolerances for each matrix of the batch. Either may be undefined. */
+WICK_API wick_error* wick_pinv_tensor(wick_tensor x, wick_tensor atol, wick_tensor rtol, const wick_hermitian_options* options, wick_tensor* result);
+
+/* The number of each matrix's singular values that are above a tolerance. */
+WICK_API wick_error* wick_matrix_rank(wick_tensor x, const wick_rank_options* options, wick_tensor* result);
+
+/* `matrix_rank` with tolerances for each matrix of the batch. Either may be undefined. */
+WICK_API wick_error* wick_matrix_rank_tensor(wick_tensor x, wick_tensor atol, wick_tensor rtol, const wick_hermitian_options* options, wick_tensor* result);
+
+/* The X of least norm among those that bring `matmul(a, X)` closest to `b`. It uses the singular
+ * value decomposition, so `a` may have any rank. */
+WICK_API wick_error* wick_lstsq(wick_tensor a, wick_tensor b, const wick_lstsq_options* options, wick_tensor* solution, wick_tensor* residuals, wick_tensor* rank, wick_tensor* singular_values);
+
+/* The inverse of `x` under `tensordot`. */
+WICK_API wick_error* wick_tensorinv(wick_tensor x, const wick_tensorinv_options* options, wick_tensor* result);
+
+/* The X for which `tensordot(a, X, X.dim())` is `b`. `dims` of `a` are first moved to its end. */
+WICK_API wick_error* wick_tensorsolve(wick_tensor a, wick_tensor b, wick_ints dims, wick_tensor* result);
 
 /* The mean squared error. Shapes that differ are an error, where PyTorch only warns. */
 WICK_API wick_error* wick_mse_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result);
@@ -1616,6 +2340,63 @@ WICK_API wick_error* wick_triplet_margin_loss(wick_tensor anchor, wick_tensor po
  * synchronisation. */
 WICK_API wick_error* wick_ctc_loss(wick_tensor log_probs, wick_tensor targets, wick_tensor input_lengths, wick_tensor target_lengths, const wick_ctc_loss_options* options, wick_tensor* result);
 
+/* `x` where the target is 1, and `max(0, margin - x)` where it is -1. */
+WICK_API wick_error* wick_hinge_embedding_loss(wick_tensor x, wick_tensor target, const wick_hinge_embedding_loss_options* options, wick_tensor* result);
+
+/* The logistic loss `log1p(exp(-target * x))`, for targets of 1 and -1. */
+WICK_API wick_error* wick_soft_margin_loss(wick_tensor x, wick_tensor target, const wick_reduction_options* options, wick_tensor* result);
+
+/* The multi-class hinge loss of the scores [N, C] or [C], for a class index in each row. */
+WICK_API wick_error* wick_multi_margin_loss(wick_tensor x, wick_tensor target, const wick_multi_margin_loss_options* options, wick_tensor* result);
+
+/* The hinge loss of the scores [N, C] or [C], for several classes in each row. The target has the
+ * same shape, and lists each row's classes up to a first -1. */
+WICK_API wick_error* wick_multilabel_margin_loss(wick_tensor x, wick_tensor target, const wick_reduction_options* options, wick_tensor* result);
+
+/* `binary_cross_entropy_with_logits`, averaged over the classes of the last dimension. */
+WICK_API wick_error* wick_multilabel_soft_margin_loss(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_options* options, wick_tensor* result);
+
+/* `cross_entropy` of `linear(x, linear_weight)`. It works on a chunk of rows at a time, so the
+ * logits of a large vocabulary are never all in memory. */
+WICK_API wick_error* wick_linear_cross_entropy(wick_tensor x, wick_tensor linear_weight, wick_tensor target, const wick_linear_cross_entropy_options* options, wick_tensor* result);
+
+/* The determinant of each matrix. */
+WICK_API wick_error* wick_det(wick_tensor x, wick_tensor* result);
+
+/* The sign of each determinant, and the logarithm of its magnitude, which does not overflow. */
+WICK_API wick_error* wick_slogdet(wick_tensor x, wick_tensor* sign, wick_tensor* logabsdet);
+
+/* The logarithm of each determinant. It is NaN where a real determinant is negative. */
+WICK_API wick_error* wick_logdet(wick_tensor x, wick_tensor* result);
+
+/* Raises each matrix to an integer power. A negative one inverts it. */
+WICK_API wick_error* wick_matrix_power(wick_tensor x, int64_t n, wick_tensor* result);
+
+/* The matrix exponential of each matrix. */
+WICK_API wick_error* wick_matrix_exp(wick_tensor x, wick_tensor* result);
+
+/* The Vandermonde matrix of each vector, whose columns are its powers from 0 upward. It is
+ * PyTorch's `linalg.vander`. */
+WICK_API wick_error* wick_linalg_vander(wick_tensor x, const wick_vander_options* options, wick_tensor* result);
+
+/* The norm of the matrices that lie along `dim`. With no order it is the Frobenius norm. Order 1
+ * gives the largest column sum of magnitudes, infinity the largest row sum, and 2 the largest
+ * singular value. Their negatives give the smallest. */
+WICK_API wick_error* wick_matrix_norm(wick_tensor x, wick_value ord, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result);
+
+/* The sum of the singular values of the matrices that lie along `dim`. */
+WICK_API wick_error* wick_nuclear_norm(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result);
+
+/* `vector_norm` along one dimension, or `matrix_norm` along two. With neither an order nor `dim`,
+ * it is the 2-norm of all elements. It is PyTorch's `linalg.norm`. */
+WICK_API wick_error* wick_linalg_norm(wick_tensor x, wick_value ord, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result);
+
+/* The condition number of each matrix, in the `matrix_norm` of order `p`. */
+WICK_API wick_error* wick_cond(wick_tensor x, double p, wick_tensor* result);
+
+/* The condition number of each matrix, in the Frobenius norm "fro" or the nuclear norm "nuc". */
+WICK_API wick_error* wick_cond_named(wick_tensor x, const char* p, wick_tensor* result);
+
 /* Normalises each channel of [N, C, ...], then applies the weight, the bias and the activation. In
  * training, the running statistics may be omitted. */
 WICK_API wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wick_tensor running_var, const wick_batch_norm_options* options, wick_tensor* result);
@@ -1633,6 +2414,10 @@ WICK_API wick_error* wick_group_norm(wick_tensor x, int64_t num_groups, const wi
 
 /* Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel. */
 WICK_API wick_error* wick_instance_norm(wick_tensor x, const wick_instance_norm_options* options, wick_tensor* result);
+
+/* Divides each element of [N, C, ...] by a power of the mean square over `size` neighbouring
+ * channels: `pow(k + alpha * mean, beta)`. */
+WICK_API wick_error* wick_local_response_norm(wick_tensor x, int64_t size, const wick_local_response_options* options, wick_tensor* result);
 
 /* The largest value in each window of [N, C, L] or [C, L]. NaN propagates. */
 WICK_API wick_error* wick_max_pool1d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result);
@@ -1694,6 +2479,15 @@ WICK_API wick_error* wick_adaptive_max_pool3d(wick_tensor x, wick_ints output_si
 /* `adaptive_max_pool3d`, and the index of each maximum within its flattened channel. */
 WICK_API wick_error* wick_adaptive_max_pool3d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices);
 
+/* Puts each maximum of `max_pool1d_with_indices` back in its place, with zeros elsewhere. */
+WICK_API wick_error* wick_max_unpool1d(wick_tensor x, wick_tensor indices, wick_ints kernel_size, const wick_max_unpool_options* options, wick_tensor* result);
+
+/* Puts each maximum of `max_pool2d_with_indices` back in its place, with zeros elsewhere. */
+WICK_API wick_error* wick_max_unpool2d(wick_tensor x, wick_tensor indices, wick_ints kernel_size, const wick_max_unpool_options* options, wick_tensor* result);
+
+/* Puts each maximum of `max_pool3d_with_indices` back in its place, with zeros elsewhere. */
+WICK_API wick_error* wick_max_unpool3d(wick_tensor x, wick_tensor indices, wick_ints kernel_size, const wick_max_unpool_options* options, wick_tensor* result);
+
 /* The matrix product. Leading dimensions broadcast, and a vector acts as a row or a column. */
 WICK_API wick_error* wick_matmul(wick_tensor a, wick_tensor b, wick_tensor* result);
 
@@ -1742,6 +2536,31 @@ WICK_API wick_error* wick_kron(wick_tensor a, wick_tensor b, wick_tensor* result
 
 /* The cross product along `dim`, which must have size 3. It is PyTorch's `linalg.cross`. */
 WICK_API wick_error* wick_cross(wick_tensor a, wick_tensor b, int64_t dim, wick_tensor* result);
+
+/* `beta * x + alpha * sum(bmm(a, b), 0)`. */
+WICK_API wick_error* wick_addbmm(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result);
+
+/* `addbmm`, in place. */
+WICK_API wick_error* wick_addbmm_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options);
+
+/* `beta * x + alpha * outer(a, b)`. */
+WICK_API wick_error* wick_addr(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result);
+
+/* `addr`, in place. */
+WICK_API wick_error* wick_addr_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options);
+
+/* The dot product of each vector of `a` with each vector of `b`, along their last dimensions. */
+WICK_API wick_error* wick_inner(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `dot`, with `a` conjugated. */
+WICK_API wick_error* wick_vdot(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `vdot` of the vectors along `dim`. The other dimensions broadcast. */
+WICK_API wick_error* wick_vecdot(wick_tensor a, wick_tensor b, int64_t dim, wick_tensor* result);
+
+/* The product of a chain of matrices, in the order that takes the fewest multiplications. The first
+ * and the last may be vectors. */
+WICK_API wick_error* wick_multi_dot(wick_tensors tensors, wick_tensor* result);
 
 /* Quantizes a matrix whose rows are whole blocks. The result is uint8 and [rows, bytes of a row],
  * with each 32 rows interleaved, so it can be split only at multiples of 32 rows. */
@@ -1834,6 +2653,34 @@ WICK_API wick_error* wick_dropout3d(wick_tensor x, const wick_dropout_options* o
 /* `dropout3d`, in place. */
 WICK_API wick_error* wick_dropout3d_(wick_tensor x, const wick_dropout_options* options);
 
+/* Fills `x` with samples from a Cauchy distribution. */
+WICK_API wick_error* wick_cauchy_(wick_tensor x, const wick_cauchy_options* options);
+
+/* Fills `x` with the numbers of trials up to a first success, which has the probability `p`. */
+WICK_API wick_error* wick_geometric_(wick_tensor x, double p, const wick_draw_options* options);
+
+/* Fills `x` with samples whose logarithms have a normal distribution. */
+WICK_API wick_error* wick_log_normal_(wick_tensor x, const wick_log_normal_options* options);
+
+/* A Poisson sample for each rate, in the dtype of the rates. */
+WICK_API wick_error* wick_poisson(wick_tensor rates, const wick_draw_options* options, wick_tensor* result);
+
+/* A sample of the gamma distribution of rate 1 for each concentration. Its gradient is that of
+ * implicit reparameterisation. */
+WICK_API wick_error* wick_standard_gamma(wick_tensor concentration, const wick_draw_options* options, wick_tensor* result);
+
+/* The dropout for `selu`, which keeps a mean of 0 and a variance of 1. */
+WICK_API wick_error* wick_alpha_dropout(wick_tensor x, const wick_alpha_dropout_options* options, wick_tensor* result);
+
+/* `alpha_dropout`, in place. */
+WICK_API wick_error* wick_alpha_dropout_(wick_tensor x, const wick_alpha_dropout_options* options);
+
+/* `leaky_relu` with a random slope for each element in training, and otherwise their mean. */
+WICK_API wick_error* wick_rrelu(wick_tensor x, const wick_rrelu_options* options, wick_tensor* result);
+
+/* `rrelu`, in place. */
+WICK_API wick_error* wick_rrelu_(wick_tensor x, const wick_rrelu_options* options);
+
 /* A copy in reverse order along each of `dims`. */
 WICK_API wick_error* wick_flip(wick_tensor x, wick_ints dims, wick_tensor* result);
 
@@ -1866,6 +2713,21 @@ WICK_API wick_error* wick_im2col(wick_tensor x, wick_ints kernel_size, const wic
 
 /* The one-hot encoding of int64 class indices, along a new last dimension. */
 WICK_API wick_error* wick_one_hot(wick_tensor x, const wick_one_hot_options* options, wick_tensor* result);
+
+/* `flip` along dimension 1. */
+WICK_API wick_error* wick_fliplr(wick_tensor x, wick_tensor* result);
+
+/* `flip` along dimension 0. */
+WICK_API wick_error* wick_flipud(wick_tensor x, wick_tensor* result);
+
+/* Splits the channels of [N, C, ...] into `groups`, and interleaves them. */
+WICK_API wick_error* wick_channel_shuffle(wick_tensor x, int64_t groups, wick_tensor* result);
+
+/* Each way to take one element from each vector, as a row. */
+WICK_API wick_error* wick_cartesian_prod(wick_tensors tensors, wick_tensor* result);
+
+/* Each way to choose `r` elements of a vector, as a row. */
+WICK_API wick_error* wick_combinations(wick_tensor x, const wick_combinations_options* options, wick_tensor* result);
 
 /* The sum over `dim`, or over all elements when no dimension is given. */
 WICK_API wick_error* wick_sum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result);
@@ -1914,6 +2776,9 @@ WICK_API wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, w
 
 /* Whether every element is nonzero, over `dim` or over the whole tensor. */
 WICK_API wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result);
+
+/* Sums over the dimensions along which `shape` would broadcast to the shape of `x`. */
+WICK_API wick_error* wick_sum_to_size(wick_tensor x, wick_ints shape, wick_tensor* result);
 
 /* Resizes the 1 to 3 spatial dimensions of [N, C, ...], which holds floats or uint8. */
 WICK_API wick_error* wick_interpolate(wick_tensor x, const wick_interpolate_options* options, wick_tensor* result);
@@ -2003,6 +2868,27 @@ WICK_API wick_error* wick_masked_scatter(wick_tensor x, wick_tensor mask, wick_t
 
 /* `masked_scatter`, in place. */
 WICK_API wick_error* wick_masked_scatter_(wick_tensor x, wick_tensor mask, wick_tensor source);
+
+/* `index_add`, but slices that have the same index are combined by `reduce`. */
+WICK_API wick_error* wick_index_reduce(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result);
+
+/* `index_reduce`, in place. */
+WICK_API wick_error* wick_index_reduce_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, int64_t reduce, const wick_scatter_reduce_options* options);
+
+/* A copy of `x` with the elements of `source` at the flat positions that `index` lists. */
+WICK_API wick_error* wick_put(wick_tensor x, wick_tensor index, wick_tensor source, const wick_index_put_options* options, wick_tensor* result);
+
+/* `put`, in place. */
+WICK_API wick_error* wick_put_(wick_tensor x, wick_tensor index, wick_tensor source, const wick_index_put_options* options);
+
+/* A copy of `x` with `src` in the place of its `select`. */
+WICK_API wick_error* wick_select_scatter(wick_tensor x, wick_tensor src, int64_t dim, int64_t index, wick_tensor* result);
+
+/* A copy of `x` with `src` in the place of its `slice`. */
+WICK_API wick_error* wick_slice_scatter(wick_tensor x, wick_tensor src, int64_t dim, int64_t start, int64_t end, int64_t step, wick_tensor* result);
+
+/* A copy of `x` with `src` in the place of its `diagonal`. */
+WICK_API wick_error* wick_diagonal_scatter(wick_tensor x, wick_tensor src, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result);
 
 /* The values sorted along `dim`, and their original indices. NaN sorts as the largest value. */
 WICK_API wick_error* wick_sort(wick_tensor x, int64_t dim, const wick_sort_options* options, wick_tensor* values, wick_tensor* indices);
@@ -2104,6 +2990,78 @@ WICK_API wick_error* wick_xlogy_scalar(wick_tensor a, wick_value b, wick_tensor*
 WICK_API wick_error* wick_xlogy_(wick_tensor x, wick_tensor other);
 WICK_API wick_error* wick_xlogy_scalar_(wick_tensor x, wick_value other);
 
+/* `a * log1p(b)`, which is 0 where `a` is 0, unless `b` is NaN. */
+WICK_API wick_error* wick_xlog1py(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_xlog1py_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* `log2(exp2(a) + exp2(b))`, with no overflow in between. */
+WICK_API wick_error* wick_logaddexp2(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `-x * log(x)`, which is 0 at 0 and minus infinity below it. */
+WICK_API wick_error* wick_entr(wick_tensor x, wick_tensor* result);
+
+/* `exp(x * x) * erfc(x)`, with no overflow in between. */
+WICK_API wick_error* wick_erfcx(wick_tensor x, wick_tensor* result);
+
+/* The cumulative distribution function of the standard normal distribution. */
+WICK_API wick_error* wick_ndtr(wick_tensor x, wick_tensor* result);
+
+/* The logarithm of `ndtr`, accurate far into both tails. */
+WICK_API wick_error* wick_log_ndtr(wick_tensor x, wick_tensor* result);
+
+/* The inverse of `ndtr`. */
+WICK_API wick_error* wick_ndtri(wick_tensor x, wick_tensor* result);
+
+/* The `n`th derivative of `digamma`. */
+WICK_API wick_error* wick_polygamma(int64_t n, wick_tensor self, wick_tensor* result);
+
+/* `polygamma`, in place. */
+WICK_API wick_error* wick_polygamma_(wick_tensor x, int64_t n);
+
+/* The logarithm of the multivariate gamma function in `p` dimensions. */
+WICK_API wick_error* wick_mvlgamma(wick_tensor x, int64_t p, wick_tensor* result);
+
+/* `mvlgamma`, in place. */
+WICK_API wick_error* wick_mvlgamma_(wick_tensor x, int64_t p);
+
+/* The regularised lower incomplete gamma function, which is the cumulative distribution function at
+ * `b` of a gamma distribution with the concentration `a`. */
+WICK_API wick_error* wick_igamma(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `igamma`, in place. */
+WICK_API wick_error* wick_igamma_(wick_tensor x, wick_tensor other);
+
+/* `1 - igamma(a, b)`, accurate where that is small. */
+WICK_API wick_error* wick_igammac(wick_tensor a, wick_tensor b, wick_tensor* result);
+
+/* `igammac`, in place. */
+WICK_API wick_error* wick_igammac_(wick_tensor x, wick_tensor other);
+
+/* The Hurwitz zeta function: the sum of `pow(b + k, -a)` over k from 0. */
+WICK_API wick_error* wick_zeta(wick_tensor a, wick_tensor b, wick_tensor* result);
+WICK_API wick_error* wick_zeta_scalar(wick_tensor a, wick_value b, wick_tensor* result);
+
+/* The modified Bessel function of the first kind, of order 0. */
+WICK_API wick_error* wick_i0(wick_tensor x, wick_tensor* result);
+
+/* `i0`, in place. */
+WICK_API wick_error* wick_i0_(wick_tensor x);
+
+/* `exp(-abs(x)) * i0(x)`, with no overflow in between. */
+WICK_API wick_error* wick_i0e(wick_tensor x, wick_tensor* result);
+
+/* The modified Bessel function of the first kind, of order 1. */
+WICK_API wick_error* wick_i1(wick_tensor x, wick_tensor* result);
+
+/* `exp(-abs(x)) * i1(x)`, with no overflow in between. */
+WICK_API wick_error* wick_i1e(wick_tensor x, wick_tensor* result);
+
+/* The Bessel function of the first kind, of order 0. */
+WICK_API wick_error* wick_bessel_j0(wick_tensor x, wick_tensor* result);
+
+/* The Bessel function of the first kind, of order 1. */
+WICK_API wick_error* wick_bessel_j1(wick_tensor x, wick_tensor* result);
+
 /* `amin` and `amax` together. */
 WICK_API wick_error* wick_aminmax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* min, wick_tensor* max);
 
@@ -2154,6 +3112,22 @@ WICK_API wick_error* wick_histc(wick_tensor x, const wick_histc_options* options
 /* Counts the occurrences of each non-negative integer in a 1-d tensor. It synchronises with the
  * GPU. */
 WICK_API wick_error* wick_bincount(wick_tensor x, const wick_bincount_options* options, wick_tensor* result);
+
+/* `median`, with each NaN left out. */
+WICK_API wick_error* wick_nanmedian(wick_tensor x, wick_tensor* result);
+
+/* `median` along `dim`, with each NaN left out. */
+WICK_API wick_error* wick_nanmedian_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices);
+
+/* `quantile`, with each NaN left out. */
+WICK_API wick_error* wick_nanquantile(wick_tensor x, wick_tensor q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result);
+WICK_API wick_error* wick_nanquantile_scalar(wick_tensor x, wick_value q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result);
+
+/* A histogram with bins of equal width, and the edges of its bins. It has no gradient. */
+WICK_API wick_error* wick_histogram(wick_tensor x, const wick_histogram_options* options, wick_tensor* hist, wick_tensor* bin_edges);
+
+/* A histogram whose bins lie between ascending `edges`. The last bin includes its upper edge. */
+WICK_API wick_error* wick_histogram_edges(wick_tensor x, wick_tensor edges, const wick_histogram_edges_options* options, wick_tensor* hist, wick_tensor* bin_edges);
 
 /* The sine of each element, in radians. */
 WICK_API wick_error* wick_sin(wick_tensor x, wick_tensor* result);
@@ -2451,3 +3425,103 @@ WICK_API wick_error* wick_as_strided_(wick_tensor x, wick_ints shape, wick_ints 
 
 /* A tensor that shares the elements of `x`, but is detached from the autograd graph. */
 WICK_API wick_error* wick_detach(wick_tensor x, wick_tensor* result);
+
+/* `view` in the shape of `other`. */
+WICK_API wick_error* wick_view_as(wick_tensor x, wick_tensor other, wick_tensor* result);
+
+/* `reshape` to the shape of `other`. */
+WICK_API wick_error* wick_reshape_as(wick_tensor x, wick_tensor other, wick_tensor* result);
+
+/* All elements as a contiguous vector. It copies only if it must. */
+WICK_API wick_error* wick_ravel(wick_tensor x, wick_tensor* result);
+
+/* The conjugate transpose of each matrix. It is a view if `x` is real, and a copy otherwise. */
+WICK_API wick_error* wick_mH(wick_tensor x, wick_tensor* result);
+
+/* `diagonal` of the last two dimensions by default. It is PyTorch's `linalg.diagonal`. */
+WICK_API wick_error* wick_linalg_diagonal(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result);
+
+/* Makes a 0-d tensor a vector, and returns any other as it is. */
+WICK_API wick_error* wick_atleast_1d(wick_tensor x, wick_tensor* result);
+
+/* Adds leading dimensions of size 1 until there are two. */
+WICK_API wick_error* wick_atleast_2d(wick_tensor x, wick_tensor* result);
+
+/* `atleast_2d`, and then a last dimension of size 1 if there are only two. */
+WICK_API wick_error* wick_atleast_3d(wick_tensor x, wick_tensor* result);
+
+/* `atleast_1d` of each tensor. */
+WICK_API wick_error* wick_atleast_1d_list(wick_tensors tensors, wick_tensors* result);
+
+/* `atleast_2d` of each tensor. */
+WICK_API wick_error* wick_atleast_2d_list(wick_tensors tensors, wick_tensors* result);
+
+/* `atleast_3d` of each tensor. */
+WICK_API wick_error* wick_atleast_3d_list(wick_tensors tensors, wick_tensors* result);
+
+/* `sections` pieces of equal size along dimension 1, or along a vector. */
+WICK_API wick_error* wick_hsplit(wick_tensor x, int64_t sections, wick_tensors* result);
+
+/* Splits `x` before each of `indices`, along dimension 1, or along a vector. */
+WICK_API wick_error* wick_hsplit_indices(wick_tensor x, wick_ints indices, wick_tensors* result);
+
+/* `sections` pieces of equal size along dimension 0. */
+WICK_API wick_error* wick_vsplit(wick_tensor x, int64_t sections, wick_tensors* result);
+
+/* Splits `x` before each of `indices`, along dimension 0. */
+WICK_API wick_error* wick_vsplit_indices(wick_tensor x, wick_ints indices, wick_tensors* result);
+
+/* `sections` pieces of equal size along dimension 2. */
+WICK_API wick_error* wick_dsplit(wick_tensor x, int64_t sections, wick_tensors* result);
+
+/* Splits `x` before each of `indices`, along dimension 2. */
+WICK_API wick_error* wick_dsplit_indices(wick_tensor x, wick_ints indices, wick_tensors* result);
+
+/* The Hann window. By default it is periodic, which suits `stft`. */
+WICK_API wick_error* wick_hann_window(int64_t length, const wick_periodic_window_options* options, wick_tensor* result);
+
+/* The Hamming window. By default it is periodic, which suits `stft`. */
+WICK_API wick_error* wick_hamming_window(int64_t length, const wick_hamming_window_options* options, wick_tensor* result);
+
+/* The Blackman window. By default it is periodic, which suits `stft`. */
+WICK_API wick_error* wick_blackman_window(int64_t length, const wick_periodic_window_options* options, wick_tensor* result);
+
+/* The Bartlett window. By default it is periodic, which suits `stft`. */
+WICK_API wick_error* wick_bartlett_window(int64_t length, const wick_periodic_window_options* options, wick_tensor* result);
+
+/* The Kaiser window. By default it is periodic, which suits `stft`. */
+WICK_API wick_error* wick_kaiser_window(int64_t length, const wick_kaiser_window_options* options, wick_tensor* result);
+
+/* The triangular Bartlett window, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_bartlett(int64_t length, const wick_window_options* options, wick_tensor* result);
+
+/* The Blackman window, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_blackman(int64_t length, const wick_window_options* options, wick_tensor* result);
+
+/* Half a period of a sine, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_cosine(int64_t length, const wick_window_options* options, wick_tensor* result);
+
+/* The exponential window, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_exponential(int64_t length, const wick_windows_exponential_options* options, wick_tensor* result);
+
+/* The Gaussian window, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_gaussian(int64_t length, const wick_windows_gaussian_options* options, wick_tensor* result);
+
+/* A sum of cosines, with the factors `a` and alternating signs, as in PyTorch's `signal.windows`.
+ * */
+WICK_API wick_error* wick_windows_general_cosine(int64_t length, wick_values a, const wick_window_options* options, wick_tensor* result);
+
+/* A constant minus a cosine, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_general_hamming(int64_t length, const wick_windows_general_hamming_options* options, wick_tensor* result);
+
+/* The Hamming window, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_hamming(int64_t length, const wick_window_options* options, wick_tensor* result);
+
+/* The Hann window, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_hann(int64_t length, const wick_window_options* options, wick_tensor* result);
+
+/* The Kaiser window, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_kaiser(int64_t length, const wick_windows_kaiser_options* options, wick_tensor* result);
+
+/* Nuttall's four-term Blackman-Harris window, as in PyTorch's `signal.windows`. */
+WICK_API wick_error* wick_windows_nuttall(int64_t length, const wick_window_options* options, wick_tensor* result);

@@ -82,6 +82,11 @@ Tensor mish_() const;
 /// `log(softmax(x))` along `dim`, computed in a numerically stable way.
 [[nodiscard]] Tensor log_softmax(std::int64_t dim) const;
 [[nodiscard]] Tensor log_softmax(std::int64_t dim, const SoftmaxOptions& options) const;
+/// `softmax` of `-x`.
+[[nodiscard]] Tensor softmin(std::int64_t dim) const;
+[[nodiscard]] Tensor softmin(std::int64_t dim, const SoftmaxOptions& options) const;
+/// `x - tanh(x)`.
+[[nodiscard]] Tensor tanhshrink() const;
 /// `a + alpha * b`.
 [[nodiscard]] Tensor add(const Operand& b) const;
 [[nodiscard]] Tensor add(const Operand& b, const AddOptions& options) const;
@@ -191,6 +196,22 @@ Tensor gcd_(const Tensor& other) const;
 [[nodiscard]] Tensor lcm(const Tensor& b) const;
 /// `lcm`, in place.
 Tensor lcm_(const Tensor& other) const;
+/// The integral along `dim` by the trapezoidal rule.
+[[nodiscard]] Tensor trapezoid(std::int64_t dim = -1) const;
+[[nodiscard]] Tensor trapezoid(std::int64_t dim, const TrapezoidOptions& options) const;
+/// `trapezoid` of samples that were taken at the points `x`.
+[[nodiscard]] Tensor trapezoid(const Tensor& x, std::int64_t dim = -1) const;
+/// `trapezoid` up to each sample but the first.
+[[nodiscard]] Tensor cumulative_trapezoid(std::int64_t dim = -1) const;
+[[nodiscard]] Tensor cumulative_trapezoid(std::int64_t dim, const TrapezoidOptions& options) const;
+/// `cumulative_trapezoid` of samples that were taken at the points `x`.
+[[nodiscard]] Tensor cumulative_trapezoid(const Tensor& x, std::int64_t dim = -1) const;
+/// Estimates the derivative of samples along each of `dim`, or along every dimension, by central differences. For autograd's derivatives, see `grad`.
+[[nodiscard]] std::vector<Tensor> gradient(const Ints& dim = {}) const;
+[[nodiscard]] std::vector<Tensor> gradient(const Ints& dim, const GradientOptions& options) const;
+/// `gradient` of samples that were taken at uneven points. `coordinates` has a vector of them for each dimension.
+[[nodiscard]] std::vector<Tensor> gradient_at(const std::vector<Tensor>& coordinates, const Ints& dim = {}) const;
+[[nodiscard]] std::vector<Tensor> gradient_at(const std::vector<Tensor>& coordinates, const Ints& dim, const GradientAtOptions& options) const;
 /// True where `a == b`.
 [[nodiscard]] Tensor eq(const Operand& b) const;
 /// `eq`, in place.
@@ -323,6 +344,8 @@ Tensor copy_(const Tensor& src, const CopyOptions& options) const;
 Tensor fill_(const Operand& value) const;
 /// Sets each element to zero.
 Tensor zero_() const;
+/// `x` with the dtype and the device of `other`.
+[[nodiscard]] Tensor type_as(const Tensor& other) const;
 /// An uninitialised tensor with the shape and stride order of `x`.
 [[nodiscard]] Tensor empty_like() const;
 [[nodiscard]] Tensor empty_like(const TensorOptions& options) const;
@@ -335,6 +358,64 @@ Tensor zero_() const;
 /// A tensor filled with `value`, with the shape and stride order of `x`.
 [[nodiscard]] Tensor full_like(Scalar value) const;
 [[nodiscard]] Tensor full_like(Scalar value, const TensorOptions& options) const;
+/// An uninitialised tensor with the dtype and the device of `x`.
+[[nodiscard]] Tensor new_empty(const Shape& shape) const;
+[[nodiscard]] Tensor new_empty(const Shape& shape, const TensorOptions& options) const;
+/// Zeros with the dtype and the device of `x`.
+[[nodiscard]] Tensor new_zeros(const Shape& shape) const;
+[[nodiscard]] Tensor new_zeros(const Shape& shape, const TensorOptions& options) const;
+/// Ones with the dtype and the device of `x`.
+[[nodiscard]] Tensor new_ones(const Shape& shape) const;
+[[nodiscard]] Tensor new_ones(const Shape& shape, const TensorOptions& options) const;
+/// A tensor filled with `value`, with the dtype and the device of `x`.
+[[nodiscard]] Tensor new_full(const Shape& shape, Scalar value) const;
+[[nodiscard]] Tensor new_full(const Shape& shape, Scalar value, const TensorOptions& options) const;
+/// The lower triangular L for which each matrix is `matmul(L, mH(L))`. It reads only that triangle. A matrix that is not positive definite is an error.
+[[nodiscard]] Tensor cholesky() const;
+[[nodiscard]] Tensor cholesky(const CholeskyOptions& options) const;
+/// `cholesky`, which reports a failure in `info` and not as an error.
+[[nodiscard]] ResultInfo cholesky_ex() const;
+[[nodiscard]] ResultInfo cholesky_ex(const CholeskyExOptions& options) const;
+/// The LU decomposition with partial pivoting: each matrix is the product of P, L and U. Without pivoting, P is empty.
+[[nodiscard]] LuFactors lu() const;
+[[nodiscard]] LuFactors lu(const LuOptions& options) const;
+/// `lu` in the packed form that `lu_solve` takes. A zero on the diagonal of U is an error.
+[[nodiscard]] PackedLu lu_factor() const;
+[[nodiscard]] PackedLu lu_factor(const LuOptions& options) const;
+/// `lu_factor`, which reports a failure in `info` and not as an error.
+[[nodiscard]] PackedLuInfo lu_factor_ex() const;
+[[nodiscard]] PackedLuInfo lu_factor_ex(const LuExOptions& options) const;
+/// The matrices P, L and U, from the result of `lu_factor`.
+[[nodiscard]] LuFactors lu_unpack(const Tensor& pivots) const;
+[[nodiscard]] LuFactors lu_unpack(const Tensor& pivots, const LuUnpackOptions& options) const;
+/// The QR decomposition: Q has orthonormal columns, and R is upper triangular.
+[[nodiscard]] QrFactors qr() const;
+[[nodiscard]] QrFactors qr(const QrOptions& options) const;
+/// `qr` in LAPACK's packed form. It has no gradient.
+[[nodiscard]] PackedQr geqrf() const;
+/// The first columns of a product of Householder reflections. It turns the result of `geqrf` into Q.
+[[nodiscard]] Tensor householder_product(const Tensor& tau) const;
+/// The eigenvalues of each symmetric or Hermitian matrix, in ascending order, and its eigenvectors. It reads only one triangle.
+[[nodiscard]] Eigenpairs eigh() const;
+[[nodiscard]] Eigenpairs eigh(const EighOptions& options) const;
+/// The eigenvalues of `eigh`, which are much faster to find alone.
+[[nodiscard]] Tensor eigvalsh() const;
+[[nodiscard]] Tensor eigvalsh(const EighOptions& options) const;
+/// The eigenvalues and eigenvectors of each square matrix. They are complex, and in no order.
+[[nodiscard]] Eigenpairs eig() const;
+/// The eigenvalues of `eig`.
+[[nodiscard]] Tensor eigvals() const;
+/// The singular value decomposition: each matrix is the product of U, the diagonal matrix of S, and Vh. S descends. It is PyTorch's `linalg.svd`.
+[[nodiscard]] SvdFactors svd() const;
+[[nodiscard]] SvdFactors svd(const SvdOptions& options) const;
+/// The singular values of `svd`, which are much faster to find alone.
+[[nodiscard]] Tensor svdvals() const;
+/// An approximation of the largest singular values and their vectors, from a random projection.
+[[nodiscard]] LowRankFactors svd_lowrank() const;
+[[nodiscard]] LowRankFactors svd_lowrank(const SvdLowrankOptions& options) const;
+/// Principal component analysis of the rows of `x`, by `svd_lowrank`. The columns of V are the principal directions.
+[[nodiscard]] LowRankFactors pca_lowrank() const;
+[[nodiscard]] LowRankFactors pca_lowrank(const PcaLowrankOptions& options) const;
 /// A matrix with a vector on its diagonal, or a copy of the diagonal of a matrix.
 [[nodiscard]] Tensor diag() const;
 [[nodiscard]] Tensor diag(const DiagonalOptions& options) const;
@@ -352,6 +433,8 @@ Tensor tril_(const DiagonalOptions& options) const;
 /// `triu`, in place.
 Tensor triu_() const;
 Tensor triu_(const DiagonalOptions& options) const;
+/// A matrix with all the elements of `x` on its diagonal.
+[[nodiscard]] Tensor diagflat(std::int64_t offset = 0) const;
 /// The norm of order `ord` over `dim`, or over all elements. Order 0 counts the nonzero elements. Order infinity gives the largest magnitude, and minus infinity the smallest.
 [[nodiscard]] Tensor vector_norm(double ord = 2, const Ints& dim = {}, Flag keepdim = false) const;
 [[nodiscard]] Tensor vector_norm(double ord, const Ints& dim, Flag keepdim, const VectorNormOptions& options) const;
@@ -367,12 +450,27 @@ Tensor triu_(const DiagonalOptions& options) const;
 /// The pairwise distances between the rows of [..., P, M] and of [..., R, M], as [..., P, R].
 [[nodiscard]] Tensor cdist(const Tensor& x2) const;
 [[nodiscard]] Tensor cdist(const Tensor& x2, const CdistOptions& options) const;
+/// The distances between the rows of a matrix: the part of `cdist(x, x)` above its diagonal, as a vector.
+[[nodiscard]] Tensor pdist(double p = 2) const;
+/// `vector_norm`, under the name of PyTorch's `Tensor.norm`.
+[[nodiscard]] Tensor norm(double p = 2, const Ints& dim = {}, Flag keepdim = false) const;
+[[nodiscard]] Tensor norm(double p, const Ints& dim, Flag keepdim, const VectorNormOptions& options) const;
+/// The norm of order `p` of all elements of `a - b`.
+[[nodiscard]] Tensor dist(const Tensor& b, double p = 2) const;
+/// Scales down each slice along `dim` whose norm of order `p` is above `maxnorm`.
+[[nodiscard]] Tensor renorm(double p, std::int64_t dim, double maxnorm) const;
+/// `renorm`, in place.
+Tensor renorm_(double p, std::int64_t dim, double maxnorm) const;
 /// The row of `weight` for each of `indices`.
 [[nodiscard]] Tensor embedding(const Tensor& weight) const;
 [[nodiscard]] Tensor embedding(const Tensor& weight, const EmbeddingOptions& options) const;
 /// The sum, mean or maximum of the rows of `weight` for each bag of `indices`. An empty bag gives 0.
 [[nodiscard]] Tensor embedding_bag(const Tensor& weight) const;
 [[nodiscard]] Tensor embedding_bag(const Tensor& weight, const EmbeddingBagOptions& options) const;
+/// Whether the `grad` of `x` is row-sparse, as the option `sparse` makes it.
+[[nodiscard]] bool has_sparse_grad() const;
+/// The rows of the row-sparse `grad` of `x`. Unlike `grad`, it costs nothing for the other rows.
+[[nodiscard]] SparseRows sparse_grad() const;
 /// The fractional part, `x - trunc(x)`.
 [[nodiscard]] Tensor frac() const;
 /// `frac`, in place.
@@ -401,6 +499,80 @@ Tensor nextafter_(const Tensor& other) const;
 [[nodiscard]] Tensor heaviside(const Tensor& b) const;
 /// `heaviside`, in place.
 Tensor heaviside_(const Tensor& other) const;
+/// Splits each element into a mantissa, whose magnitude is in [0.5, 1), and an int32 power of 2.
+[[nodiscard]] MantissaExponent frexp() const;
+/// `a * pow(2, b)`, which undoes `frexp`.
+[[nodiscard]] Tensor ldexp(const Tensor& b) const;
+/// `ldexp`, in place.
+Tensor ldexp_(const Tensor& other) const;
+/// `pow` in float64, or in complex128 if an operand is complex.
+[[nodiscard]] Tensor float_power(const Operand& b) const;
+/// `float_power`, in place.
+Tensor float_power_(const Operand& other) const;
+/// The discrete Fourier transform along `dim`. With `n`, the input is first cut or padded with zeros to that length.
+[[nodiscard]] Tensor fft(std::optional<std::int64_t> n = {}, std::int64_t dim = -1) const;
+[[nodiscard]] Tensor fft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const;
+/// `fft` in two dimensions, whose lengths are `s`.
+[[nodiscard]] Tensor fft2(const Ints& s = {}, const Ints& dim = {-2, -1}) const;
+[[nodiscard]] Tensor fft2(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// `fft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.
+[[nodiscard]] Tensor fftn(const Ints& s = {}, const Ints& dim = {}) const;
+[[nodiscard]] Tensor fftn(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// The inverse of `fft`.
+[[nodiscard]] Tensor ifft(std::optional<std::int64_t> n = {}, std::int64_t dim = -1) const;
+[[nodiscard]] Tensor ifft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const;
+/// `ifft` in two dimensions, whose lengths are `s`.
+[[nodiscard]] Tensor ifft2(const Ints& s = {}, const Ints& dim = {-2, -1}) const;
+[[nodiscard]] Tensor ifft2(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// `ifft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.
+[[nodiscard]] Tensor ifftn(const Ints& s = {}, const Ints& dim = {}) const;
+[[nodiscard]] Tensor ifftn(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// `fft` of a real signal. It gives only the first n / 2 + 1 frequencies, as the rest mirror them.
+[[nodiscard]] Tensor rfft(std::optional<std::int64_t> n = {}, std::int64_t dim = -1) const;
+[[nodiscard]] Tensor rfft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const;
+/// `rfft` in two dimensions, whose lengths are `s`. The last of them is the halved one.
+[[nodiscard]] Tensor rfft2(const Ints& s = {}, const Ints& dim = {-2, -1}) const;
+[[nodiscard]] Tensor rfft2(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// `rfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.
+[[nodiscard]] Tensor rfftn(const Ints& s = {}, const Ints& dim = {}) const;
+[[nodiscard]] Tensor rfftn(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// The inverse of `rfft`. `n` is the signal's length, which by default is even.
+[[nodiscard]] Tensor irfft(std::optional<std::int64_t> n = {}, std::int64_t dim = -1) const;
+[[nodiscard]] Tensor irfft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const;
+/// `irfft` in two dimensions, whose lengths are `s`. The last of them is the halved one.
+[[nodiscard]] Tensor irfft2(const Ints& s = {}, const Ints& dim = {-2, -1}) const;
+[[nodiscard]] Tensor irfft2(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// `irfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.
+[[nodiscard]] Tensor irfftn(const Ints& s = {}, const Ints& dim = {}) const;
+[[nodiscard]] Tensor irfftn(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// `fft` of a Hermitian signal, given its first half. The result is real, and has `n` elements.
+[[nodiscard]] Tensor hfft(std::optional<std::int64_t> n = {}, std::int64_t dim = -1) const;
+[[nodiscard]] Tensor hfft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const;
+/// `hfft` in two dimensions, whose lengths are `s`. The last of them is the halved one.
+[[nodiscard]] Tensor hfft2(const Ints& s = {}, const Ints& dim = {-2, -1}) const;
+[[nodiscard]] Tensor hfft2(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// `hfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.
+[[nodiscard]] Tensor hfftn(const Ints& s = {}, const Ints& dim = {}) const;
+[[nodiscard]] Tensor hfftn(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// The inverse of `hfft`.
+[[nodiscard]] Tensor ihfft(std::optional<std::int64_t> n = {}, std::int64_t dim = -1) const;
+[[nodiscard]] Tensor ihfft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const;
+/// `ihfft` in two dimensions, whose lengths are `s`. The last of them is the halved one.
+[[nodiscard]] Tensor ihfft2(const Ints& s = {}, const Ints& dim = {-2, -1}) const;
+[[nodiscard]] Tensor ihfft2(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// `ihfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.
+[[nodiscard]] Tensor ihfftn(const Ints& s = {}, const Ints& dim = {}) const;
+[[nodiscard]] Tensor ihfftn(const Ints& s, const Ints& dim, const FftOptions& options) const;
+/// Moves the zero frequency to the middle of `dim`, or of every dimension.
+[[nodiscard]] Tensor fftshift(const Ints& dim = {}) const;
+/// The inverse of `fftshift`.
+[[nodiscard]] Tensor ifftshift(const Ints& dim = {}) const;
+/// The short-time Fourier transform of [samples] or [N, samples], as the complex [..., frequencies, frames].
+[[nodiscard]] Tensor stft(std::int64_t n_fft) const;
+[[nodiscard]] Tensor stft(std::int64_t n_fft, const StftOptions& options) const;
+/// The inverse of `stft`, by overlap-add. It is an error if the windows leave a sample uncovered.
+[[nodiscard]] Tensor istft(std::int64_t n_fft) const;
+[[nodiscard]] Tensor istft(std::int64_t n_fft, const IstftOptions& options) const;
 /// Python's `x[...]`. Integers, slices, new axes and an ellipsis give a view. Index tensors and masks give a copy, and a mask synchronises with the GPU.
 [[nodiscard]] Tensor index(const std::vector<Index>& indices) const;
 /// The slice at `index` along `dim`, with that dimension removed.
@@ -428,6 +600,55 @@ Tensor heaviside_(const Tensor& other) const;
 /// Repeats each slice along `dim` consecutively, or with no `dim` each element. `repeats` is one count, or a tensor with a count for each.
 [[nodiscard]] Tensor repeat_interleave(const Operand& repeats, std::optional<std::int64_t> dim = {}) const;
 [[nodiscard]] Tensor repeat_interleave(const Operand& repeats, std::optional<std::int64_t> dim, const RepeatInterleaveOptions& options) const;
+/// Python's `start:end:step` along `dim`.
+[[nodiscard]] Tensor slice(std::int64_t dim = 0, std::optional<std::int64_t> start = {}, std::optional<std::int64_t> end = {}, std::int64_t step = 1) const;
+/// The coordinates in `shape` of each flat index, as one tensor for each dimension.
+[[nodiscard]] std::vector<Tensor> unravel_index(const Shape& shape) const;
+/// The X for which `matmul(a, X)` is `b`. Batches broadcast, and `b` may be a vector, or have one for each matrix. A singular matrix is an error.
+[[nodiscard]] Tensor solve(const Tensor& b) const;
+[[nodiscard]] Tensor solve(const Tensor& b, const SolveOptions& options) const;
+/// `solve`, which reports a failure in `info` and not as an error.
+[[nodiscard]] ResultInfo solve_ex(const Tensor& b) const;
+[[nodiscard]] ResultInfo solve_ex(const Tensor& b, const SolveExOptions& options) const;
+/// `solve` for upper or lower triangular matrices, of which it reads only that triangle. A zero on the diagonal gives infinities or NaN.
+[[nodiscard]] Tensor solve_triangular(const Tensor& b, Flag upper) const;
+[[nodiscard]] Tensor solve_triangular(const Tensor& b, Flag upper, const SolveTriangularOptions& options) const;
+/// `solve`, given the result of `lu_factor`.
+[[nodiscard]] Tensor lu_solve(const Tensor& pivots, const Tensor& b) const;
+[[nodiscard]] Tensor lu_solve(const Tensor& pivots, const Tensor& b, const LuSolveOptions& options) const;
+/// `solve`, given the matrix's Cholesky factor. The right side comes first, as in PyTorch.
+[[nodiscard]] Tensor cholesky_solve(const Tensor& factor) const;
+[[nodiscard]] Tensor cholesky_solve(const Tensor& factor, const CholeskyOptions& options) const;
+/// The inverse of the matrix whose Cholesky factor is `x`.
+[[nodiscard]] Tensor cholesky_inverse() const;
+[[nodiscard]] Tensor cholesky_inverse(const CholeskyOptions& options) const;
+/// The inverse of each matrix. A singular matrix is an error.
+[[nodiscard]] Tensor inv() const;
+/// Another name for `inv`.
+[[nodiscard]] Tensor inverse() const;
+/// `inv`, which reports a failure in `info` and not as an error.
+[[nodiscard]] ResultInfo inv_ex() const;
+[[nodiscard]] ResultInfo inv_ex(const InvExOptions& options) const;
+/// The Moore-Penrose pseudoinverse of each matrix.
+[[nodiscard]] Tensor pinv() const;
+[[nodiscard]] Tensor pinv(const RankOptions& options) const;
+/// `pinv` with tolerances for each matrix of the batch. Either may be undefined.
+[[nodiscard]] Tensor pinv(const OptionalTensor& atol, const OptionalTensor& rtol) const;
+[[nodiscard]] Tensor pinv(const OptionalTensor& atol, const OptionalTensor& rtol, const HermitianOptions& options) const;
+/// The number of each matrix's singular values that are above a tolerance.
+[[nodiscard]] Tensor matrix_rank() const;
+[[nodiscard]] Tensor matrix_rank(const RankOptions& options) const;
+/// `matrix_rank` with tolerances for each matrix of the batch. Either may be undefined.
+[[nodiscard]] Tensor matrix_rank(const OptionalTensor& atol, const OptionalTensor& rtol) const;
+[[nodiscard]] Tensor matrix_rank(const OptionalTensor& atol, const OptionalTensor& rtol, const HermitianOptions& options) const;
+/// The X of least norm among those that bring `matmul(a, X)` closest to `b`. It uses the singular value decomposition, so `a` may have any rank.
+[[nodiscard]] LeastSquares lstsq(const Tensor& b) const;
+[[nodiscard]] LeastSquares lstsq(const Tensor& b, const LstsqOptions& options) const;
+/// The inverse of `x` under `tensordot`.
+[[nodiscard]] Tensor tensorinv() const;
+[[nodiscard]] Tensor tensorinv(const TensorinvOptions& options) const;
+/// The X for which `tensordot(a, X, X.dim())` is `b`. `dims` of `a` are first moved to its end.
+[[nodiscard]] Tensor tensorsolve(const Tensor& b, const Ints& dims = {}) const;
 /// The mean squared error. Shapes that differ are an error, where PyTorch only warns.
 [[nodiscard]] Tensor mse_loss(const Tensor& target) const;
 [[nodiscard]] Tensor mse_loss(const Tensor& target, const LossOptions& options) const;
@@ -473,6 +694,50 @@ Tensor heaviside_(const Tensor& other) const;
 /// The connectionist temporal classification (CTC) loss of log-probabilities, [T, N, C] or [T, C]. The targets are padded to [N, S], or concatenated into one vector. The lengths may be on the CPU or on the input's device. With lengths on a GPU, only concatenated targets cause a synchronisation.
 [[nodiscard]] Tensor ctc_loss(const Tensor& targets, const Tensor& input_lengths, const Tensor& target_lengths) const;
 [[nodiscard]] Tensor ctc_loss(const Tensor& targets, const Tensor& input_lengths, const Tensor& target_lengths, const CtcLossOptions& options) const;
+/// `x` where the target is 1, and `max(0, margin - x)` where it is -1.
+[[nodiscard]] Tensor hinge_embedding_loss(const Tensor& target) const;
+[[nodiscard]] Tensor hinge_embedding_loss(const Tensor& target, const HingeEmbeddingLossOptions& options) const;
+/// The logistic loss `log1p(exp(-target * x))`, for targets of 1 and -1.
+[[nodiscard]] Tensor soft_margin_loss(const Tensor& target) const;
+[[nodiscard]] Tensor soft_margin_loss(const Tensor& target, const ReductionOptions& options) const;
+/// The multi-class hinge loss of the scores [N, C] or [C], for a class index in each row.
+[[nodiscard]] Tensor multi_margin_loss(const Tensor& target) const;
+[[nodiscard]] Tensor multi_margin_loss(const Tensor& target, const MultiMarginLossOptions& options) const;
+/// The hinge loss of the scores [N, C] or [C], for several classes in each row. The target has the same shape, and lists each row's classes up to a first -1.
+[[nodiscard]] Tensor multilabel_margin_loss(const Tensor& target) const;
+[[nodiscard]] Tensor multilabel_margin_loss(const Tensor& target, const ReductionOptions& options) const;
+/// `binary_cross_entropy_with_logits`, averaged over the classes of the last dimension.
+[[nodiscard]] Tensor multilabel_soft_margin_loss(const Tensor& target) const;
+[[nodiscard]] Tensor multilabel_soft_margin_loss(const Tensor& target, const BinaryCrossEntropyOptions& options) const;
+/// `cross_entropy` of `linear(x, linear_weight)`. It works on a chunk of rows at a time, so the logits of a large vocabulary are never all in memory.
+[[nodiscard]] Tensor linear_cross_entropy(const Tensor& linear_weight, const Tensor& target) const;
+[[nodiscard]] Tensor linear_cross_entropy(const Tensor& linear_weight, const Tensor& target, const LinearCrossEntropyOptions& options) const;
+/// The determinant of each matrix.
+[[nodiscard]] Tensor det() const;
+/// The sign of each determinant, and the logarithm of its magnitude, which does not overflow.
+[[nodiscard]] SignedLogDeterminant slogdet() const;
+/// The logarithm of each determinant. It is NaN where a real determinant is negative.
+[[nodiscard]] Tensor logdet() const;
+/// Raises each matrix to an integer power. A negative one inverts it.
+[[nodiscard]] Tensor matrix_power(std::int64_t n) const;
+/// The matrix exponential of each matrix.
+[[nodiscard]] Tensor matrix_exp() const;
+/// The Vandermonde matrix of each vector, whose columns are its powers from 0 upward. It is PyTorch's `linalg.vander`.
+[[nodiscard]] Tensor linalg_vander() const;
+[[nodiscard]] Tensor linalg_vander(const VanderOptions& options) const;
+/// The norm of the matrices that lie along `dim`. With no order it is the Frobenius norm. Order 1 gives the largest column sum of magnitudes, infinity the largest row sum, and 2 the largest singular value. Their negatives give the smallest.
+[[nodiscard]] Tensor matrix_norm(std::optional<double> ord = {}, const Ints& dim = {-2, -1}, Flag keepdim = false) const;
+[[nodiscard]] Tensor matrix_norm(std::optional<double> ord, const Ints& dim, Flag keepdim, const VectorNormOptions& options) const;
+/// The sum of the singular values of the matrices that lie along `dim`.
+[[nodiscard]] Tensor nuclear_norm(const Ints& dim = {-2, -1}, Flag keepdim = false) const;
+[[nodiscard]] Tensor nuclear_norm(const Ints& dim, Flag keepdim, const VectorNormOptions& options) const;
+/// `vector_norm` along one dimension, or `matrix_norm` along two. With neither an order nor `dim`, it is the 2-norm of all elements. It is PyTorch's `linalg.norm`.
+[[nodiscard]] Tensor linalg_norm(std::optional<double> ord = {}, const Ints& dim = {}, Flag keepdim = false) const;
+[[nodiscard]] Tensor linalg_norm(std::optional<double> ord, const Ints& dim, Flag keepdim, const VectorNormOptions& options) const;
+/// The condition number of each matrix, in the `matrix_norm` of order `p`.
+[[nodiscard]] Tensor cond(double p = 2) const;
+/// The condition number of each matrix, in the Frobenius norm "fro" or the nuclear norm "nuc".
+[[nodiscard]] Tensor cond(std::string_view p) const;
 /// Normalises each channel of [N, C, ...], then applies the weight, the bias and the activation. In training, the running statistics may be omitted.
 [[nodiscard]] Tensor batch_norm(const OptionalTensor& running_mean, const OptionalTensor& running_var) const;
 [[nodiscard]] Tensor batch_norm(const OptionalTensor& running_mean, const OptionalTensor& running_var, const BatchNormOptions& options) const;
@@ -488,6 +753,9 @@ Tensor heaviside_(const Tensor& other) const;
 /// Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel.
 [[nodiscard]] Tensor instance_norm() const;
 [[nodiscard]] Tensor instance_norm(const InstanceNormOptions& options) const;
+/// Divides each element of [N, C, ...] by a power of the mean square over `size` neighbouring channels: `pow(k + alpha * mean, beta)`.
+[[nodiscard]] Tensor local_response_norm(std::int64_t size) const;
+[[nodiscard]] Tensor local_response_norm(std::int64_t size, const LocalResponseOptions& options) const;
 /// The largest value in each window of [N, C, L] or [C, L]. NaN propagates.
 [[nodiscard]] Tensor max_pool1d(const Ints& kernel_size) const;
 [[nodiscard]] Tensor max_pool1d(const Ints& kernel_size, const MaxPoolOptions& options) const;
@@ -533,6 +801,15 @@ Tensor heaviside_(const Tensor& other) const;
 [[nodiscard]] Tensor adaptive_max_pool3d(const Ints& output_size) const;
 /// `adaptive_max_pool3d`, and the index of each maximum within its flattened channel.
 [[nodiscard]] ValuesIndices adaptive_max_pool3d_with_indices(const Ints& output_size) const;
+/// Puts each maximum of `max_pool1d_with_indices` back in its place, with zeros elsewhere.
+[[nodiscard]] Tensor max_unpool1d(const Tensor& indices, const Ints& kernel_size) const;
+[[nodiscard]] Tensor max_unpool1d(const Tensor& indices, const Ints& kernel_size, const MaxUnpoolOptions& options) const;
+/// Puts each maximum of `max_pool2d_with_indices` back in its place, with zeros elsewhere.
+[[nodiscard]] Tensor max_unpool2d(const Tensor& indices, const Ints& kernel_size) const;
+[[nodiscard]] Tensor max_unpool2d(const Tensor& indices, const Ints& kernel_size, const MaxUnpoolOptions& options) const;
+/// Puts each maximum of `max_pool3d_with_indices` back in its place, with zeros elsewhere.
+[[nodiscard]] Tensor max_unpool3d(const Tensor& indices, const Ints& kernel_size) const;
+[[nodiscard]] Tensor max_unpool3d(const Tensor& indices, const Ints& kernel_size, const MaxUnpoolOptions& options) const;
 /// The matrix product. Leading dimensions broadcast, and a vector acts as a row or a column.
 [[nodiscard]] Tensor matmul(const Tensor& b) const;
 /// The product of two matrices.
@@ -573,6 +850,24 @@ Tensor baddbmm_(const Tensor& a, const Tensor& b, const AddProductOptions& optio
 [[nodiscard]] Tensor kron(const Tensor& b) const;
 /// The cross product along `dim`, which must have size 3. It is PyTorch's `linalg.cross`.
 [[nodiscard]] Tensor cross(const Tensor& b, std::int64_t dim = -1) const;
+/// `beta * x + alpha * sum(bmm(a, b), 0)`.
+[[nodiscard]] Tensor addbmm(const Tensor& a, const Tensor& b) const;
+[[nodiscard]] Tensor addbmm(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// `addbmm`, in place.
+Tensor addbmm_(const Tensor& a, const Tensor& b) const;
+Tensor addbmm_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// `beta * x + alpha * outer(a, b)`.
+[[nodiscard]] Tensor addr(const Tensor& a, const Tensor& b) const;
+[[nodiscard]] Tensor addr(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// `addr`, in place.
+Tensor addr_(const Tensor& a, const Tensor& b) const;
+Tensor addr_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const;
+/// The dot product of each vector of `a` with each vector of `b`, along their last dimensions.
+[[nodiscard]] Tensor inner(const Tensor& b) const;
+/// `dot`, with `a` conjugated.
+[[nodiscard]] Tensor vdot(const Tensor& b) const;
+/// `vdot` of the vectors along `dim`. The other dimensions broadcast.
+[[nodiscard]] Tensor vecdot(const Tensor& b, std::int64_t dim = -1) const;
 /// Quantizes a matrix whose rows are whole blocks. The result is uint8 and [rows, bytes of a row], with each 32 rows interleaved, so it can be split only at multiples of 32 rows.
 [[nodiscard]] Tensor quantize_blocks(BlockFormat format) const;
 /// The float32 matrix that the result of `quantize_blocks` stands for.
@@ -640,6 +935,33 @@ Tensor dropout2d_(const DropoutOptions& options) const;
 /// `dropout3d`, in place.
 Tensor dropout3d_() const;
 Tensor dropout3d_(const DropoutOptions& options) const;
+/// Fills `x` with samples from a Cauchy distribution.
+Tensor cauchy_() const;
+Tensor cauchy_(const CauchyOptions& options) const;
+/// Fills `x` with the numbers of trials up to a first success, which has the probability `p`.
+Tensor geometric_(double p) const;
+Tensor geometric_(double p, const DrawOptions& options) const;
+/// Fills `x` with samples whose logarithms have a normal distribution.
+Tensor log_normal_() const;
+Tensor log_normal_(const LogNormalOptions& options) const;
+/// A Poisson sample for each rate, in the dtype of the rates.
+[[nodiscard]] Tensor poisson() const;
+[[nodiscard]] Tensor poisson(const DrawOptions& options) const;
+/// A sample of the gamma distribution of rate 1 for each concentration. Its gradient is that of implicit reparameterisation.
+[[nodiscard]] Tensor standard_gamma() const;
+[[nodiscard]] Tensor standard_gamma(const DrawOptions& options) const;
+/// The dropout for `selu`, which keeps a mean of 0 and a variance of 1.
+[[nodiscard]] Tensor alpha_dropout() const;
+[[nodiscard]] Tensor alpha_dropout(const AlphaDropoutOptions& options) const;
+/// `alpha_dropout`, in place.
+Tensor alpha_dropout_() const;
+Tensor alpha_dropout_(const AlphaDropoutOptions& options) const;
+/// `leaky_relu` with a random slope for each element in training, and otherwise their mean.
+[[nodiscard]] Tensor rrelu() const;
+[[nodiscard]] Tensor rrelu(const RreluOptions& options) const;
+/// `rrelu`, in place.
+Tensor rrelu_() const;
+Tensor rrelu_(const RreluOptions& options) const;
 /// A copy in reverse order along each of `dims`.
 [[nodiscard]] Tensor flip(const Ints& dims) const;
 /// Shifts the elements circularly by `shifts` along `dims`, or along the flattened tensor.
@@ -663,6 +985,15 @@ Tensor dropout3d_(const DropoutOptions& options) const;
 /// The one-hot encoding of int64 class indices, along a new last dimension.
 [[nodiscard]] Tensor one_hot() const;
 [[nodiscard]] Tensor one_hot(const OneHotOptions& options) const;
+/// `flip` along dimension 1.
+[[nodiscard]] Tensor fliplr() const;
+/// `flip` along dimension 0.
+[[nodiscard]] Tensor flipud() const;
+/// Splits the channels of [N, C, ...] into `groups`, and interleaves them.
+[[nodiscard]] Tensor channel_shuffle(std::int64_t groups) const;
+/// Each way to choose `r` elements of a vector, as a row.
+[[nodiscard]] Tensor combinations() const;
+[[nodiscard]] Tensor combinations(const CombinationsOptions& options) const;
 /// The sum over `dim`, or over all elements when no dimension is given.
 [[nodiscard]] Tensor sum(const Ints& dim = {}, Flag keepdim = false) const;
 [[nodiscard]] Tensor sum(const Ints& dim, Flag keepdim, const SumOptions& options) const;
@@ -700,6 +1031,8 @@ Tensor dropout3d_(const DropoutOptions& options) const;
 [[nodiscard]] Tensor any(const Ints& dim = {}, Flag keepdim = false) const;
 /// Whether every element is nonzero, over `dim` or over the whole tensor.
 [[nodiscard]] Tensor all(const Ints& dim = {}, Flag keepdim = false) const;
+/// Sums over the dimensions along which `shape` would broadcast to the shape of `x`.
+[[nodiscard]] Tensor sum_to_size(const Shape& shape) const;
 /// Resizes the 1 to 3 spatial dimensions of [N, C, ...], which holds floats or uint8.
 [[nodiscard]] Tensor interpolate() const;
 [[nodiscard]] Tensor interpolate(const InterpolateOptions& options) const;
@@ -765,6 +1098,24 @@ Tensor index_put_(const std::vector<Index>& indices, const Operand& values, cons
 [[nodiscard]] Tensor masked_scatter(const Tensor& mask, const Tensor& source) const;
 /// `masked_scatter`, in place.
 Tensor masked_scatter_(const Tensor& mask, const Tensor& source) const;
+/// `index_add`, but slices that have the same index are combined by `reduce`.
+[[nodiscard]] Tensor index_reduce(std::int64_t dim, const Tensor& index, const Tensor& source, ScatterReduction reduce) const;
+[[nodiscard]] Tensor index_reduce(std::int64_t dim, const Tensor& index, const Tensor& source, ScatterReduction reduce, const ScatterReduceOptions& options) const;
+/// `index_reduce`, in place.
+Tensor index_reduce_(std::int64_t dim, const Tensor& index, const Tensor& source, ScatterReduction reduce) const;
+Tensor index_reduce_(std::int64_t dim, const Tensor& index, const Tensor& source, ScatterReduction reduce, const ScatterReduceOptions& options) const;
+/// A copy of `x` with the elements of `source` at the flat positions that `index` lists.
+[[nodiscard]] Tensor put(const Tensor& index, const Tensor& source) const;
+[[nodiscard]] Tensor put(const Tensor& index, const Tensor& source, const IndexPutOptions& options) const;
+/// `put`, in place.
+Tensor put_(const Tensor& index, const Tensor& source) const;
+Tensor put_(const Tensor& index, const Tensor& source, const IndexPutOptions& options) const;
+/// A copy of `x` with `src` in the place of its `select`.
+[[nodiscard]] Tensor select_scatter(const Tensor& src, std::int64_t dim, std::int64_t index) const;
+/// A copy of `x` with `src` in the place of its `slice`.
+[[nodiscard]] Tensor slice_scatter(const Tensor& src, std::int64_t dim = 0, std::optional<std::int64_t> start = {}, std::optional<std::int64_t> end = {}, std::int64_t step = 1) const;
+/// A copy of `x` with `src` in the place of its `diagonal`.
+[[nodiscard]] Tensor diagonal_scatter(const Tensor& src, std::int64_t offset = 0, std::int64_t dim1 = 0, std::int64_t dim2 = 1) const;
 /// The values sorted along `dim`, and their original indices. NaN sorts as the largest value.
 [[nodiscard]] ValuesIndices sort(std::int64_t dim = -1) const;
 [[nodiscard]] ValuesIndices sort(std::int64_t dim, const SortOptions& options) const;
@@ -837,6 +1188,52 @@ Tensor logit_(const LogitOptions& options) const;
 [[nodiscard]] Tensor xlogy(const Operand& b) const;
 /// `xlogy`, in place.
 Tensor xlogy_(const Operand& other) const;
+/// `a * log1p(b)`, which is 0 where `a` is 0, unless `b` is NaN.
+[[nodiscard]] Tensor xlog1py(const Operand& b) const;
+/// `log2(exp2(a) + exp2(b))`, with no overflow in between.
+[[nodiscard]] Tensor logaddexp2(const Tensor& b) const;
+/// `-x * log(x)`, which is 0 at 0 and minus infinity below it.
+[[nodiscard]] Tensor entr() const;
+/// `exp(x * x) * erfc(x)`, with no overflow in between.
+[[nodiscard]] Tensor erfcx() const;
+/// The cumulative distribution function of the standard normal distribution.
+[[nodiscard]] Tensor ndtr() const;
+/// The logarithm of `ndtr`, accurate far into both tails.
+[[nodiscard]] Tensor log_ndtr() const;
+/// The inverse of `ndtr`.
+[[nodiscard]] Tensor ndtri() const;
+/// The `n`th derivative of `digamma`.
+[[nodiscard]] Tensor polygamma(std::int64_t n) const;
+/// `polygamma`, in place.
+Tensor polygamma_(std::int64_t n) const;
+/// The logarithm of the multivariate gamma function in `p` dimensions.
+[[nodiscard]] Tensor mvlgamma(std::int64_t p) const;
+/// `mvlgamma`, in place.
+Tensor mvlgamma_(std::int64_t p) const;
+/// The regularised lower incomplete gamma function, which is the cumulative distribution function at `b` of a gamma distribution with the concentration `a`.
+[[nodiscard]] Tensor igamma(const Tensor& b) const;
+/// `igamma`, in place.
+Tensor igamma_(const Tensor& other) const;
+/// `1 - igamma(a, b)`, accurate where that is small.
+[[nodiscard]] Tensor igammac(const Tensor& b) const;
+/// `igammac`, in place.
+Tensor igammac_(const Tensor& other) const;
+/// The Hurwitz zeta function: the sum of `pow(b + k, -a)` over k from 0.
+[[nodiscard]] Tensor zeta(const Operand& b) const;
+/// The modified Bessel function of the first kind, of order 0.
+[[nodiscard]] Tensor i0() const;
+/// `i0`, in place.
+Tensor i0_() const;
+/// `exp(-abs(x)) * i0(x)`, with no overflow in between.
+[[nodiscard]] Tensor i0e() const;
+/// The modified Bessel function of the first kind, of order 1.
+[[nodiscard]] Tensor i1() const;
+/// `exp(-abs(x)) * i1(x)`, with no overflow in between.
+[[nodiscard]] Tensor i1e() const;
+/// The Bessel function of the first kind, of order 0.
+[[nodiscard]] Tensor bessel_j0() const;
+/// The Bessel function of the first kind, of order 1.
+[[nodiscard]] Tensor bessel_j1() const;
 /// `amin` and `amax` together.
 [[nodiscard]] MinMax aminmax(const Ints& dim = {}, Flag keepdim = false) const;
 /// The number of nonzero elements over `dim`, or in the whole tensor.
@@ -875,6 +1272,19 @@ Tensor xlogy_(const Operand& other) const;
 /// Counts the occurrences of each non-negative integer in a 1-d tensor. It synchronises with the GPU.
 [[nodiscard]] Tensor bincount() const;
 [[nodiscard]] Tensor bincount(const BincountOptions& options) const;
+/// `median`, with each NaN left out.
+[[nodiscard]] Tensor nanmedian() const;
+/// `median` along `dim`, with each NaN left out.
+[[nodiscard]] ValuesIndices nanmedian(std::int64_t dim, Flag keepdim = false) const;
+/// `quantile`, with each NaN left out.
+[[nodiscard]] Tensor nanquantile(const Operand& q, std::optional<std::int64_t> dim = {}, Flag keepdim = false) const;
+[[nodiscard]] Tensor nanquantile(const Operand& q, std::optional<std::int64_t> dim, Flag keepdim, const QuantileOptions& options) const;
+/// A histogram with bins of equal width, and the edges of its bins. It has no gradient.
+[[nodiscard]] Histogram histogram() const;
+[[nodiscard]] Histogram histogram(const HistogramOptions& options) const;
+/// A histogram whose bins lie between ascending `edges`. The last bin includes its upper edge.
+[[nodiscard]] Histogram histogram_edges(const Tensor& edges) const;
+[[nodiscard]] Histogram histogram_edges(const Tensor& edges, const HistogramEdgesOptions& options) const;
 /// The sine of each element, in radians.
 [[nodiscard]] Tensor sin() const;
 /// `sin`, in place.
@@ -1069,6 +1479,34 @@ Tensor as_strided_(const Shape& shape, const Shape& strides) const;
 Tensor as_strided_(const Shape& shape, const Shape& strides, const AsStridedOptions& options) const;
 /// A tensor that shares the elements of `x`, but is detached from the autograd graph.
 [[nodiscard]] Tensor detach() const;
+/// `view` in the shape of `other`.
+[[nodiscard]] Tensor view_as(const Tensor& other) const;
+/// `reshape` to the shape of `other`.
+[[nodiscard]] Tensor reshape_as(const Tensor& other) const;
+/// All elements as a contiguous vector. It copies only if it must.
+[[nodiscard]] Tensor ravel() const;
+/// The conjugate transpose of each matrix. It is a view if `x` is real, and a copy otherwise.
+[[nodiscard]] Tensor mH() const;
+/// `diagonal` of the last two dimensions by default. It is PyTorch's `linalg.diagonal`.
+[[nodiscard]] Tensor linalg_diagonal(std::int64_t offset = 0, std::int64_t dim1 = -2, std::int64_t dim2 = -1) const;
+/// Makes a 0-d tensor a vector, and returns any other as it is.
+[[nodiscard]] Tensor atleast_1d() const;
+/// Adds leading dimensions of size 1 until there are two.
+[[nodiscard]] Tensor atleast_2d() const;
+/// `atleast_2d`, and then a last dimension of size 1 if there are only two.
+[[nodiscard]] Tensor atleast_3d() const;
+/// `sections` pieces of equal size along dimension 1, or along a vector.
+[[nodiscard]] std::vector<Tensor> hsplit(std::int64_t sections) const;
+/// Splits `x` before each of `indices`, along dimension 1, or along a vector.
+[[nodiscard]] std::vector<Tensor> hsplit_indices(const Ints& indices) const;
+/// `sections` pieces of equal size along dimension 0.
+[[nodiscard]] std::vector<Tensor> vsplit(std::int64_t sections) const;
+/// Splits `x` before each of `indices`, along dimension 0.
+[[nodiscard]] std::vector<Tensor> vsplit_indices(const Ints& indices) const;
+/// `sections` pieces of equal size along dimension 2.
+[[nodiscard]] std::vector<Tensor> dsplit(std::int64_t sections) const;
+/// Splits `x` before each of `indices`, along dimension 2.
+[[nodiscard]] std::vector<Tensor> dsplit_indices(const Ints& indices) const;
 /// libtorch reads this list as the stride, but here it would initialise the options in order. Write `{.stride = {2, 2}}`.
 template <detail::Integer T>
 Tensor max_pool2d(const Ints& kernel_size, std::initializer_list<T> stride) const = delete;

@@ -143,4 +143,11 @@ Tensor softmax(const Tensor& x, std::int64_t dim, const SoftmaxOptions& options 
 WICK_OP(log_softmax, gpu_float32)
 Tensor log_softmax(const Tensor& x, std::int64_t dim, const SoftmaxOptions& options = {});
 
+/// `softmax` of `-x`.
+WICK_OP(softmin, gpu_float32)
+Tensor softmin(const Tensor& x, std::int64_t dim, const SoftmaxOptions& options = {});
+
+/// `x - tanh(x)`.
+WICK_OP(tanhshrink, keep) Tensor tanhshrink(const Tensor& x);
+
 }  // namespace wick

@@ -86,4 +86,13 @@ WICK_OP(hstack, keep) Tensor hstack(const std::vector<Tensor>& tensors);
 /// Concatenates tensors along dimension 0, with vectors as rows.
 WICK_OP(vstack, keep) Tensor vstack(const std::vector<Tensor>& tensors);
 
+/// Concatenates tensors along dimension 2, after `atleast_3d`.
+WICK_OP(dstack, keep) Tensor dstack(const std::vector<Tensor>& tensors);
+
+/// Concatenates tensors along dimension 1, with vectors as columns.
+WICK_OP(column_stack, keep) Tensor column_stack(const std::vector<Tensor>& tensors);
+
+/// `x` with the dtype and the device of `other`.
+WICK_VIEW(type_as) Tensor type_as(const Tensor& x, const Tensor& other);
+
 }  // namespace wick

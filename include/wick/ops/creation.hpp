@@ -77,4 +77,21 @@ Tensor linspace(Scalar start, Scalar end, std::int64_t steps, const TensorOption
 WICK_OP(logspace, keep)
 Tensor logspace(Scalar start, Scalar end, std::int64_t steps, const LogspaceOptions& options = {});
 
+/// An uninitialised tensor with the dtype and the device of `x`.
+WICK_OP(new_empty, keep)
+Tensor new_empty(const Tensor& x, const Shape& shape, const TensorOptions& options = {});
+
+/// Zeros with the dtype and the device of `x`.
+WICK_OP(new_zeros, keep)
+Tensor new_zeros(const Tensor& x, const Shape& shape, const TensorOptions& options = {});
+
+/// Ones with the dtype and the device of `x`.
+WICK_OP(new_ones, keep)
+Tensor new_ones(const Tensor& x, const Shape& shape, const TensorOptions& options = {});
+
+/// A tensor filled with `value`, with the dtype and the device of `x`.
+WICK_OP(new_full, keep)
+Tensor new_full(const Tensor& x, const Shape& shape, Scalar value,
+                const TensorOptions& options = {});
+
 }  // namespace wick

@@ -45,4 +45,7 @@ Tensor tril_indices(std::int64_t row, std::int64_t col, const TriangleIndicesOpt
 WICK_OP(triu_indices, keep)
 Tensor triu_indices(std::int64_t row, std::int64_t col, const TriangleIndicesOptions& options = {});
 
+/// A matrix with all the elements of `x` on its diagonal.
+WICK_OP(diagflat, keep) Tensor diagflat(const Tensor& x, std::int64_t offset = 0);
+
 }  // namespace wick

@@ -65,4 +65,21 @@ Tensor pairwise_distance(const Tensor& x1, const Tensor& x2, Flag keepdim = fals
 WICK_OP(cdist, float32)
 Tensor cdist(const Tensor& x1, const Tensor& x2, const CdistOptions& options = {});
 
+/// The distances between the rows of a matrix: the part of `cdist(x, x)` above its diagonal, as a
+/// vector.
+WICK_OP(pdist, float32) Tensor pdist(const Tensor& x, double p = 2);
+
+/// `vector_norm`, under the name of PyTorch's `Tensor.norm`.
+WICK_OP(norm, gpu_float32)
+Tensor norm(const Tensor& x, double p = 2, const Ints& dim = {}, Flag keepdim = false,
+            const VectorNormOptions& options = {});
+
+/// The norm of order `p` of all elements of `a - b`.
+WICK_OP(dist, gpu_float32) Tensor dist(const Tensor& a, const Tensor& b, double p = 2);
+
+/// Scales down each slice along `dim` whose norm of order `p` is above `maxnorm`.
+WICK_OP(renorm, gpu_float32)
+Tensor renorm(const Tensor& x, double p, std::int64_t dim, double maxnorm);
+WICK_IN_PLACE(renorm_) Tensor renorm_(const Tensor& x, double p, std::int64_t dim, double maxnorm);
+
 }  // namespace wick

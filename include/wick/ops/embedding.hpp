@@ -17,6 +17,7 @@ struct EmbeddingOptions {
   double norm_type = 2;
   /// Divides a row's gradient by the number of times that its index occurs.
   bool scale_grad_by_freq = false;
+  bool sparse = false;
 };
 
 struct EmbeddingBagOptions {
@@ -34,6 +35,13 @@ struct EmbeddingBagOptions {
   bool include_last_offset = false;
   /// This index is left out of each bag's reduction.
   std::optional<std::int64_t> padding_idx = {};
+  bool sparse = false;
+};
+
+struct SparseRows {
+  /// The distinct rows, in ascending order.
+  Tensor indices;
+  Tensor values;
 };
 
 /// The row of `weight` for each of `indices`.
@@ -45,5 +53,11 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const EmbeddingOpt
 WICK_OP(embedding_bag, keep)
 Tensor embedding_bag(const Tensor& indices, const Tensor& weight,
                      const EmbeddingBagOptions& options = {});
+
+/// Whether the `grad` of `x` is row-sparse, as the option `sparse` makes it.
+WICK_OP(has_sparse_grad, keep) bool has_sparse_grad(const Tensor& x);
+
+/// The rows of the row-sparse `grad` of `x`. Unlike `grad`, it costs nothing for the other rows.
+WICK_OP(sparse_grad, keep) SparseRows sparse_grad(const Tensor& x);
 
 }  // namespace wick

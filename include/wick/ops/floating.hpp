@@ -14,6 +14,11 @@ struct NanToNumOptions {
   std::optional<double> neginf = {};
 };
 
+struct MantissaExponent {
+  Tensor mantissa;
+  Tensor exponent;
+};
+
 /// The fractional part, `x - trunc(x)`.
 WICK_OP(frac, keep) Tensor frac(const Tensor& x);
 WICK_IN_PLACE(frac_) Tensor frac_(const Tensor& x);
@@ -42,5 +47,16 @@ WICK_IN_PLACE(nextafter_) Tensor nextafter_(const Tensor& x, const Tensor& other
 /// 0 where `a` is negative, 1 where it is positive, and `b` at 0. It has no gradient.
 WICK_OP(heaviside, keep) Tensor heaviside(const Tensor& a, const Tensor& b);
 WICK_IN_PLACE(heaviside_) Tensor heaviside_(const Tensor& x, const Tensor& other);
+
+/// Splits each element into a mantissa, whose magnitude is in [0.5, 1), and an int32 power of 2.
+WICK_OP(frexp, keep) MantissaExponent frexp(const Tensor& x);
+
+/// `a * pow(2, b)`, which undoes `frexp`.
+WICK_OP(ldexp, keep) Tensor ldexp(const Tensor& a, const Tensor& b);
+WICK_IN_PLACE(ldexp_) Tensor ldexp_(const Tensor& x, const Tensor& other);
+
+/// `pow` in float64, or in complex128 if an operand is complex.
+WICK_OP(float_power, keep) Tensor float_power(const Operand& a, const Operand& b);
+WICK_IN_PLACE(float_power_) Tensor float_power_(const Tensor& x, const Operand& other);
 
 }  // namespace wick

@@ -70,4 +70,13 @@ Tensor repeat_interleave(const Tensor& x, const Operand& repeats,
                          std::optional<std::int64_t> dim = {},
                          const RepeatInterleaveOptions& options = {});
 
+/// Python's `start:end:step` along `dim`.
+WICK_VIEW(slice)
+Tensor slice(const Tensor& x, std::int64_t dim = 0, std::optional<std::int64_t> start = {},
+             std::optional<std::int64_t> end = {}, std::int64_t step = 1);
+
+/// The coordinates in `shape` of each flat index, as one tensor for each dimension.
+WICK_OP(unravel_index, keep)
+std::vector<Tensor> unravel_index(const Tensor& indices, const Shape& shape);
+
 }  // namespace wick

@@ -113,6 +113,40 @@ struct CrossEntropyOptions {
   double label_smoothing = 0;
 };
 
+struct ReductionOptions {
+  Reduction reduction = Reduction::Mean;
+};
+
+struct HingeEmbeddingLossOptions {
+  /// The margin of the hinge.
+  double margin = 1;
+  Reduction reduction = Reduction::Mean;
+};
+
+struct MultiMarginLossOptions {
+  /// The exponent of each hinge: 1 or 2.
+  double p = 1;
+  /// The margin of the hinge.
+  double margin = 1;
+  /// One weight for each class.
+  OptionalTensor weight = {};
+  Reduction reduction = Reduction::Mean;
+};
+
+struct LinearCrossEntropyOptions {
+  /// Added to the logits.
+  OptionalTensor linear_bias = {};
+  /// One weight for each class.
+  OptionalTensor weight = {};
+  /// Targets with this value contribute nothing to the loss or the gradient.
+  std::int64_t ignore_index = -100;
+  Reduction reduction = Reduction::Mean;
+  /// The share of each target that is spread evenly over all classes.
+  double label_smoothing = 0;
+  /// The rows in a chunk. The default follows from the number of classes.
+  std::optional<std::int64_t> batch_chunk_size = {};
+};
+
 /// The mean squared error. Shapes that differ are an error, where PyTorch only warns.
 WICK_OP(mse_loss, float32)
 Tensor mse_loss(const Tensor& x, const Tensor& target, const LossOptions& options = {});
@@ -194,5 +228,37 @@ Tensor triplet_margin_loss(const Tensor& anchor, const Tensor& positive, const T
 WICK_OP(ctc_loss, float32)
 Tensor ctc_loss(const Tensor& log_probs, const Tensor& targets, const Tensor& input_lengths,
                 const Tensor& target_lengths, const CtcLossOptions& options = {});
+
+/// `x` where the target is 1, and `max(0, margin - x)` where it is -1.
+WICK_OP(hinge_embedding_loss, float32)
+Tensor hinge_embedding_loss(const Tensor& x, const Tensor& target,
+                            const HingeEmbeddingLossOptions& options = {});
+
+/// The logistic loss `log1p(exp(-target * x))`, for targets of 1 and -1.
+WICK_OP(soft_margin_loss, float32)
+Tensor soft_margin_loss(const Tensor& x, const Tensor& target,
+                        const ReductionOptions& options = {});
+
+/// The multi-class hinge loss of the scores [N, C] or [C], for a class index in each row.
+WICK_OP(multi_margin_loss, float32)
+Tensor multi_margin_loss(const Tensor& x, const Tensor& target,
+                         const MultiMarginLossOptions& options = {});
+
+/// The hinge loss of the scores [N, C] or [C], for several classes in each row. The target has the
+/// same shape, and lists each row's classes up to a first -1.
+WICK_OP(multilabel_margin_loss, float32)
+Tensor multilabel_margin_loss(const Tensor& x, const Tensor& target,
+                              const ReductionOptions& options = {});
+
+/// `binary_cross_entropy_with_logits`, averaged over the classes of the last dimension.
+WICK_OP(multilabel_soft_margin_loss, float32)
+Tensor multilabel_soft_margin_loss(const Tensor& x, const Tensor& target,
+                                   const BinaryCrossEntropyOptions& options = {});
+
+/// `cross_entropy` of `linear(x, linear_weight)`. It works on a chunk of rows at a time, so the
+/// logits of a large vocabulary are never all in memory.
+WICK_OP(linear_cross_entropy, lower)
+Tensor linear_cross_entropy(const Tensor& x, const Tensor& linear_weight, const Tensor& target,
+                            const LinearCrossEntropyOptions& options = {});
 
 }  // namespace wick

@@ -57,6 +57,15 @@ struct InstanceNormOptions {
   double eps = 1e-5;
 };
 
+struct LocalResponseOptions {
+  /// Multiplies the mean square.
+  double alpha = 1e-4;
+  /// The divisor's exponent.
+  double beta = 0.75;
+  /// Added to the scaled mean square.
+  double k = 1;
+};
+
 /// Normalises each channel of [N, C, ...], then applies the weight, the bias and the activation. In
 /// training, the running statistics may be omitted.
 WICK_OP(batch_norm, keep)
@@ -80,5 +89,11 @@ Tensor group_norm(const Tensor& x, std::int64_t num_groups, const GroupNormOptio
 /// Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel.
 WICK_OP(instance_norm, keep)
 Tensor instance_norm(const Tensor& x, const InstanceNormOptions& options = {});
+
+/// Divides each element of [N, C, ...] by a power of the mean square over `size` neighbouring
+/// channels: `pow(k + alpha * mean, beta)`.
+WICK_OP(local_response_norm, keep)
+Tensor local_response_norm(const Tensor& x, std::int64_t size,
+                           const LocalResponseOptions& options = {});
 
 }  // namespace wick

@@ -25,6 +25,14 @@ struct AvgPoolOptions {
   std::optional<std::int64_t> divisor_override = {};
 };
 
+struct MaxUnpoolOptions {
+  /// The default is the kernel's size.
+  Ints stride = {};
+  Ints padding = 0;
+  /// The size of the pooling's input, where more than one gives this size of output.
+  Ints output_size = {};
+};
+
 /// The largest value in each window of [N, C, L] or [C, L]. NaN propagates.
 WICK_OP(max_pool1d, keep)
 Tensor max_pool1d(const Tensor& x, const Ints& kernel_size, const MaxPoolOptions& options = {});
@@ -126,5 +134,20 @@ ValuesIndices max_pool3d_with_indices(const Tensor& x, const Ints& kernel_size,
 template <detail::Integer T>
 Tensor avg_pool3d(const Tensor& x, const Ints& kernel_size,
                   std::initializer_list<T> stride) = delete;
+
+/// Puts each maximum of `max_pool1d_with_indices` back in its place, with zeros elsewhere.
+WICK_OP(max_unpool1d, keep)
+Tensor max_unpool1d(const Tensor& x, const Tensor& indices, const Ints& kernel_size,
+                    const MaxUnpoolOptions& options = {});
+
+/// Puts each maximum of `max_pool2d_with_indices` back in its place, with zeros elsewhere.
+WICK_OP(max_unpool2d, keep)
+Tensor max_unpool2d(const Tensor& x, const Tensor& indices, const Ints& kernel_size,
+                    const MaxUnpoolOptions& options = {});
+
+/// Puts each maximum of `max_pool3d_with_indices` back in its place, with zeros elsewhere.
+WICK_OP(max_unpool3d, keep)
+Tensor max_unpool3d(const Tensor& x, const Tensor& indices, const Ints& kernel_size,
+                    const MaxUnpoolOptions& options = {});
 
 }  // namespace wick

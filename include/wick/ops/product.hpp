@@ -82,4 +82,33 @@ WICK_OP(cross, keep) Tensor cross(const Tensor& a, const Tensor& b, std::int64_t
 /// By default, libtorch uses the first dimension of size 3 and `linalg.cross` the last. Pass `dim`.
 Tensor cross(const Tensor& a, const Tensor& b) = delete;
 
+/// `beta * x + alpha * sum(bmm(a, b), 0)`.
+WICK_OP(addbmm, lower)
+Tensor addbmm(const Tensor& x, const Tensor& a, const Tensor& b,
+              const AddProductOptions& options = {});
+WICK_IN_PLACE(addbmm_)
+Tensor addbmm_(const Tensor& x, const Tensor& a, const Tensor& b,
+               const AddProductOptions& options = {});
+
+/// `beta * x + alpha * outer(a, b)`.
+WICK_OP(addr, keep)
+Tensor addr(const Tensor& x, const Tensor& a, const Tensor& b,
+            const AddProductOptions& options = {});
+WICK_IN_PLACE(addr_)
+Tensor addr_(const Tensor& x, const Tensor& a, const Tensor& b,
+             const AddProductOptions& options = {});
+
+/// The dot product of each vector of `a` with each vector of `b`, along their last dimensions.
+WICK_OP(inner, lower) Tensor inner(const Tensor& a, const Tensor& b);
+
+/// `dot`, with `a` conjugated.
+WICK_OP(vdot, gpu_promote) Tensor vdot(const Tensor& a, const Tensor& b);
+
+/// `vdot` of the vectors along `dim`. The other dimensions broadcast.
+WICK_OP(vecdot, lower) Tensor vecdot(const Tensor& a, const Tensor& b, std::int64_t dim = -1);
+
+/// The product of a chain of matrices, in the order that takes the fewest multiplications. The
+/// first and the last may be vectors.
+WICK_OP(multi_dot, lower) Tensor multi_dot(const std::vector<Tensor>& tensors);
+
 }  // namespace wick

@@ -57,6 +57,40 @@ struct DropoutOptions {
   std::optional<Generator> generator = {};
 };
 
+struct CauchyOptions {
+  /// The middle of the distribution.
+  double median = 0;
+  /// Half the distance between the quartiles.
+  double sigma = 1;
+  std::optional<Generator> generator = {};
+};
+
+struct LogNormalOptions {
+  /// The mean of the logarithms.
+  double mean = 1;
+  /// The standard deviation of the logarithms.
+  double std = 2;
+  std::optional<Generator> generator = {};
+};
+
+struct AlphaDropoutOptions {
+  /// The probability of dropping each element or channel.
+  double p = 0.5;
+  /// If it is false, the input is returned as it is.
+  bool training = false;
+  std::optional<Generator> generator = {};
+};
+
+struct RreluOptions {
+  /// The least slope.
+  double lower = 1.0 / 8;
+  /// The largest slope.
+  double upper = 1.0 / 3;
+  /// Whether the slopes are random.
+  bool training = false;
+  std::optional<Generator> generator = {};
+};
+
 /// Samples from the uniform distribution on [0, 1).
 WICK_OP(rand, keep) Tensor rand(const Shape& shape, const RandomOptions& options = {});
 
@@ -133,5 +167,34 @@ WICK_OP(dropout3d, keep)
 Tensor dropout3d(const Tensor& x, const DropoutOptions& options = {});
 WICK_IN_PLACE(dropout3d_)
 Tensor dropout3d_(const Tensor& x, const DropoutOptions& options = {});
+
+/// Fills `x` with samples from a Cauchy distribution.
+WICK_IN_PLACE(cauchy_) Tensor cauchy_(const Tensor& x, const CauchyOptions& options = {});
+
+/// Fills `x` with the numbers of trials up to a first success, which has the probability `p`.
+WICK_IN_PLACE(geometric_)
+Tensor geometric_(const Tensor& x, double p, const DrawOptions& options = {});
+
+/// Fills `x` with samples whose logarithms have a normal distribution.
+WICK_IN_PLACE(log_normal_)
+Tensor log_normal_(const Tensor& x, const LogNormalOptions& options = {});
+
+/// A Poisson sample for each rate, in the dtype of the rates.
+WICK_OP(poisson, keep) Tensor poisson(const Tensor& rates, const DrawOptions& options = {});
+
+/// A sample of the gamma distribution of rate 1 for each concentration. Its gradient is that of
+/// implicit reparameterisation.
+WICK_OP(standard_gamma, keep)
+Tensor standard_gamma(const Tensor& concentration, const DrawOptions& options = {});
+
+/// The dropout for `selu`, which keeps a mean of 0 and a variance of 1.
+WICK_OP(alpha_dropout, keep)
+Tensor alpha_dropout(const Tensor& x, const AlphaDropoutOptions& options = {});
+WICK_IN_PLACE(alpha_dropout_)
+Tensor alpha_dropout_(const Tensor& x, const AlphaDropoutOptions& options = {});
+
+/// `leaky_relu` with a random slope for each element in training, and otherwise their mean.
+WICK_OP(rrelu, keep) Tensor rrelu(const Tensor& x, const RreluOptions& options = {});
+WICK_IN_PLACE(rrelu_) Tensor rrelu_(const Tensor& x, const RreluOptions& options = {});
 
 }  // namespace wick

@@ -27,6 +27,13 @@ struct OneHotOptions {
   std::int64_t num_classes = -1;
 };
 
+struct CombinationsOptions {
+  /// The number of elements in each combination.
+  std::int64_t r = 2;
+  /// Whether an element may be chosen more than once.
+  bool with_replacement = false;
+};
+
 /// A copy in reverse order along each of `dims`.
 WICK_OP(flip, keep) Tensor flip(const Tensor& x, const Ints& dims);
 
@@ -61,5 +68,21 @@ Tensor im2col(const Tensor& x, const Ints& kernel_size, const Im2colOptions& opt
 
 /// The one-hot encoding of int64 class indices, along a new last dimension.
 WICK_OP(one_hot, keep) Tensor one_hot(const Tensor& x, const OneHotOptions& options = {});
+
+/// `flip` along dimension 1.
+WICK_OP(fliplr, keep) Tensor fliplr(const Tensor& x);
+
+/// `flip` along dimension 0.
+WICK_OP(flipud, keep) Tensor flipud(const Tensor& x);
+
+/// Splits the channels of [N, C, ...] into `groups`, and interleaves them.
+WICK_OP(channel_shuffle, keep) Tensor channel_shuffle(const Tensor& x, std::int64_t groups);
+
+/// Each way to take one element from each vector, as a row.
+WICK_OP(cartesian_prod, keep) Tensor cartesian_prod(const std::vector<Tensor>& tensors);
+
+/// Each way to choose `r` elements of a vector, as a row.
+WICK_OP(combinations, keep)
+Tensor combinations(const Tensor& x, const CombinationsOptions& options = {});
 
 }  // namespace wick

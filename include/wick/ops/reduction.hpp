@@ -82,4 +82,7 @@ Tensor var(const Tensor& x, const Ints& dim, bool unbiased_or_keepdim) = delete;
 /// libtorch reads this bool as `unbiased`. Write `std(x, dim, keepdim, {.correction = 1})`.
 Tensor std(const Tensor& x, const Ints& dim, bool unbiased_or_keepdim) = delete;
 
+/// Sums over the dimensions along which `shape` would broadcast to the shape of `x`.
+WICK_VIEW(sum_to_size) Tensor sum_to_size(const Tensor& x, const Shape& shape);
+
 }  // namespace wick

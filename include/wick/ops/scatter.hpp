@@ -78,4 +78,35 @@ Tensor masked_scatter(const Tensor& x, const Tensor& mask, const Tensor& source)
 WICK_IN_PLACE(masked_scatter_)
 Tensor masked_scatter_(const Tensor& x, const Tensor& mask, const Tensor& source);
 
+/// `index_add`, but slices that have the same index are combined by `reduce`.
+WICK_OP(index_reduce, keep)
+Tensor index_reduce(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& source,
+                    ScatterReduction reduce, const ScatterReduceOptions& options = {});
+WICK_IN_PLACE(index_reduce_)
+Tensor index_reduce_(const Tensor& x, std::int64_t dim, const Tensor& index, const Tensor& source,
+                     ScatterReduction reduce, const ScatterReduceOptions& options = {});
+
+/// A copy of `x` with the elements of `source` at the flat positions that `index` lists.
+WICK_OP(put, keep)
+Tensor put(const Tensor& x, const Tensor& index, const Tensor& source,
+           const IndexPutOptions& options = {});
+WICK_IN_PLACE(put_)
+Tensor put_(const Tensor& x, const Tensor& index, const Tensor& source,
+            const IndexPutOptions& options = {});
+
+/// A copy of `x` with `src` in the place of its `select`.
+WICK_OP(select_scatter, keep)
+Tensor select_scatter(const Tensor& x, const Tensor& src, std::int64_t dim, std::int64_t index);
+
+/// A copy of `x` with `src` in the place of its `slice`.
+WICK_OP(slice_scatter, keep)
+Tensor slice_scatter(const Tensor& x, const Tensor& src, std::int64_t dim = 0,
+                     std::optional<std::int64_t> start = {}, std::optional<std::int64_t> end = {},
+                     std::int64_t step = 1);
+
+/// A copy of `x` with `src` in the place of its `diagonal`.
+WICK_OP(diagonal_scatter, keep)
+Tensor diagonal_scatter(const Tensor& x, const Tensor& src, std::int64_t offset = 0,
+                        std::int64_t dim1 = 0, std::int64_t dim2 = 1);
+
 }  // namespace wick

@@ -60,6 +60,29 @@ struct BincountOptions {
   std::int64_t minlength = 0;
 };
 
+struct HistogramOptions {
+  /// The number of bins.
+  std::int64_t bins = 100;
+  /// The lowest and the highest edge. The default is the input's own range.
+  Floats range = {};
+  /// What each element adds to its bin, in place of 1.
+  OptionalTensor weight = {};
+  /// Scales the bins so that their integral is 1.
+  bool density = false;
+};
+
+struct HistogramEdgesOptions {
+  /// What each element adds to its bin, in place of 1.
+  OptionalTensor weight = {};
+  /// Scales the bins so that their integral is 1.
+  bool density = false;
+};
+
+struct Histogram {
+  Tensor hist;
+  Tensor bin_edges;
+};
+
 /// `amin` and `amax` together.
 WICK_OP(aminmax, keep)
 MinMax aminmax(const Tensor& x, const Ints& dim = {}, Flag keepdim = false);
@@ -134,5 +157,25 @@ Tensor bincount(const Tensor& x, const BincountOptions& options = {});
 VarMean var_mean(const Tensor& x, const Ints& dim, bool unbiased_or_keepdim) = delete;
 /// libtorch reads this bool as `unbiased`. Write `std_mean(x, dim, keepdim, {.correction = 1})`.
 StdMean std_mean(const Tensor& x, const Ints& dim, bool unbiased_or_keepdim) = delete;
+
+/// `median`, with each NaN left out.
+WICK_OP(nanmedian, keep) Tensor nanmedian(const Tensor& x);
+
+/// `median` along `dim`, with each NaN left out.
+WICK_OP(nanmedian_dim, keep)
+ValuesIndices nanmedian(const Tensor& x, std::int64_t dim, Flag keepdim = false);
+
+/// `quantile`, with each NaN left out.
+WICK_OP(nanquantile, float32)
+Tensor nanquantile(const Tensor& x, const Operand& q, std::optional<std::int64_t> dim = {},
+                   Flag keepdim = false, const QuantileOptions& options = {});
+
+/// A histogram with bins of equal width, and the edges of its bins. It has no gradient.
+WICK_OP(histogram, keep) Histogram histogram(const Tensor& x, const HistogramOptions& options = {});
+
+/// A histogram whose bins lie between ascending `edges`. The last bin includes its upper edge.
+WICK_OP(histogram_edges, keep)
+Histogram histogram_edges(const Tensor& x, const Tensor& edges,
+                          const HistogramEdgesOptions& options = {});
 
 }  // namespace wick

@@ -114,4 +114,57 @@ Tensor as_strided_(const Tensor& x, const Shape& shape, const Shape& strides,
 /// A tensor that shares the elements of `x`, but is detached from the autograd graph.
 WICK_VIEW(detach) Tensor detach(const Tensor& x);
 
+/// `view` in the shape of `other`.
+WICK_VIEW(view_as) Tensor view_as(const Tensor& x, const Tensor& other);
+
+/// `reshape` to the shape of `other`.
+WICK_VIEW(reshape_as) Tensor reshape_as(const Tensor& x, const Tensor& other);
+
+/// All elements as a contiguous vector. It copies only if it must.
+WICK_VIEW(ravel) Tensor ravel(const Tensor& x);
+
+/// The conjugate transpose of each matrix. It is a view if `x` is real, and a copy otherwise.
+WICK_VIEW(mH) Tensor mH(const Tensor& x);
+
+/// `diagonal` of the last two dimensions by default. It is PyTorch's `linalg.diagonal`.
+WICK_VIEW(linalg_diagonal)
+Tensor linalg_diagonal(const Tensor& x, std::int64_t offset = 0, std::int64_t dim1 = -2,
+                       std::int64_t dim2 = -1);
+
+/// Makes a 0-d tensor a vector, and returns any other as it is.
+WICK_VIEW(atleast_1d) Tensor atleast_1d(const Tensor& x);
+
+/// Adds leading dimensions of size 1 until there are two.
+WICK_VIEW(atleast_2d) Tensor atleast_2d(const Tensor& x);
+
+/// `atleast_2d`, and then a last dimension of size 1 if there are only two.
+WICK_VIEW(atleast_3d) Tensor atleast_3d(const Tensor& x);
+
+/// `atleast_1d` of each tensor.
+WICK_VIEW(atleast_1d_list) std::vector<Tensor> atleast_1d(const std::vector<Tensor>& tensors);
+
+/// `atleast_2d` of each tensor.
+WICK_VIEW(atleast_2d_list) std::vector<Tensor> atleast_2d(const std::vector<Tensor>& tensors);
+
+/// `atleast_3d` of each tensor.
+WICK_VIEW(atleast_3d_list) std::vector<Tensor> atleast_3d(const std::vector<Tensor>& tensors);
+
+/// `sections` pieces of equal size along dimension 1, or along a vector.
+WICK_VIEW(hsplit) std::vector<Tensor> hsplit(const Tensor& x, std::int64_t sections);
+
+/// Splits `x` before each of `indices`, along dimension 1, or along a vector.
+WICK_VIEW(hsplit_indices) std::vector<Tensor> hsplit_indices(const Tensor& x, const Ints& indices);
+
+/// `sections` pieces of equal size along dimension 0.
+WICK_VIEW(vsplit) std::vector<Tensor> vsplit(const Tensor& x, std::int64_t sections);
+
+/// Splits `x` before each of `indices`, along dimension 0.
+WICK_VIEW(vsplit_indices) std::vector<Tensor> vsplit_indices(const Tensor& x, const Ints& indices);
+
+/// `sections` pieces of equal size along dimension 2.
+WICK_VIEW(dsplit) std::vector<Tensor> dsplit(const Tensor& x, std::int64_t sections);
+
+/// Splits `x` before each of `indices`, along dimension 2.
+WICK_VIEW(dsplit_indices) std::vector<Tensor> dsplit_indices(const Tensor& x, const Ints& indices);
+
 }  // namespace wick

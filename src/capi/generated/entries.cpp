@@ -1125,6 +1125,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "0278cafe9e26ca7a", kEntries};
+  static constexpr Table kTable{"0.1.0", "e7a0b82190299db2", kEntries};
   *table = &kTable;
 }

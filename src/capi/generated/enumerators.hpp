@@ -29,12 +29,20 @@ constexpr auto enumerators_of(MemoryFormat /*type*/) {
   return std::array{capi::Enumerator{0, "preserve"}, capi::Enumerator{1, "contiguous"}, capi::Enumerator{2, "channels_last"}, capi::Enumerator{3, "channels_last3d"}};
 }
 
+constexpr auto enumerators_of(QrMode /*type*/) {
+  return std::array{capi::Enumerator{0, "reduced"}, capi::Enumerator{1, "complete"}, capi::Enumerator{2, "r"}};
+}
+
 constexpr auto enumerators_of(CdistMode /*type*/) {
   return std::array{capi::Enumerator{0, "use_mm_for_euclid_dist_if_necessary"}, capi::Enumerator{1, "use_mm_for_euclid_dist"}, capi::Enumerator{2, "donot_use_mm_for_euclid_dist"}};
 }
 
 constexpr auto enumerators_of(BagMode /*type*/) {
   return std::array{capi::Enumerator{0, "sum"}, capi::Enumerator{1, "mean"}, capi::Enumerator{2, "max"}};
+}
+
+constexpr auto enumerators_of(FftNorm /*type*/) {
+  return std::array{capi::Enumerator{0, "backward"}, capi::Enumerator{1, "ortho"}, capi::Enumerator{2, "forward"}};
 }
 
 constexpr auto enumerators_of(Reduction /*type*/) {

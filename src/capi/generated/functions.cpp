@@ -168,2456 +168,3490 @@ wick_error* wick_log_softmax(wick_tensor x, int64_t dim, const wick_softmax_opti
   return call_typed(33, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
 }
 
+wick_error* wick_softmin(wick_tensor x, int64_t dim, const wick_softmax_options* options, wick_tensor* result) {
+  wick_softmax_options given = WICK_SOFTMAX_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(34, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
+}
+
+wick_error* wick_tanhshrink(wick_tensor x, wick_tensor* result) {
+  return call_typed(35, {pack_tensor(x)}, {result});
+}
+
 wick_error* wick_add(wick_tensor a, wick_tensor b, const wick_add_options* options, wick_tensor* result) {
-  wick_add_options given = WICK_ADD_OPTIONS_INIT;
-  if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(34, {pack_tensor(a), pack_tensor(b), pack(given.alpha)}, {result});
-}
-
-wick_error* wick_add_scalar(wick_tensor a, wick_value b, const wick_add_options* options, wick_tensor* result) {
-  wick_add_options given = WICK_ADD_OPTIONS_INIT;
-  if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(34, {pack_tensor(a), pack(b), pack(given.alpha)}, {result});
-}
-
-wick_error* wick_add_(wick_tensor x, wick_tensor other, const wick_add_options* options) {
-  wick_add_options given = WICK_ADD_OPTIONS_INIT;
-  if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(35, {pack_tensor(x), pack_tensor(other), pack(given.alpha)}, {});
-}
-
-wick_error* wick_add_scalar_(wick_tensor x, wick_value other, const wick_add_options* options) {
-  wick_add_options given = WICK_ADD_OPTIONS_INIT;
-  if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(35, {pack_tensor(x), pack(other), pack(given.alpha)}, {});
-}
-
-wick_error* wick_sub(wick_tensor a, wick_tensor b, const wick_add_options* options, wick_tensor* result) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(36, {pack_tensor(a), pack_tensor(b), pack(given.alpha)}, {result});
 }
 
-wick_error* wick_sub_scalar(wick_tensor a, wick_value b, const wick_add_options* options, wick_tensor* result) {
+wick_error* wick_add_scalar(wick_tensor a, wick_value b, const wick_add_options* options, wick_tensor* result) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(36, {pack_tensor(a), pack(b), pack(given.alpha)}, {result});
 }
 
-wick_error* wick_sub_(wick_tensor x, wick_tensor other, const wick_add_options* options) {
+wick_error* wick_add_(wick_tensor x, wick_tensor other, const wick_add_options* options) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(37, {pack_tensor(x), pack_tensor(other), pack(given.alpha)}, {});
 }
 
-wick_error* wick_sub_scalar_(wick_tensor x, wick_value other, const wick_add_options* options) {
+wick_error* wick_add_scalar_(wick_tensor x, wick_value other, const wick_add_options* options) {
   wick_add_options given = WICK_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(37, {pack_tensor(x), pack(other), pack(given.alpha)}, {});
 }
 
+wick_error* wick_sub(wick_tensor a, wick_tensor b, const wick_add_options* options, wick_tensor* result) {
+  wick_add_options given = WICK_ADD_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(38, {pack_tensor(a), pack_tensor(b), pack(given.alpha)}, {result});
+}
+
+wick_error* wick_sub_scalar(wick_tensor a, wick_value b, const wick_add_options* options, wick_tensor* result) {
+  wick_add_options given = WICK_ADD_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(38, {pack_tensor(a), pack(b), pack(given.alpha)}, {result});
+}
+
+wick_error* wick_sub_(wick_tensor x, wick_tensor other, const wick_add_options* options) {
+  wick_add_options given = WICK_ADD_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(39, {pack_tensor(x), pack_tensor(other), pack(given.alpha)}, {});
+}
+
+wick_error* wick_sub_scalar_(wick_tensor x, wick_value other, const wick_add_options* options) {
+  wick_add_options given = WICK_ADD_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(39, {pack_tensor(x), pack(other), pack(given.alpha)}, {});
+}
+
 wick_error* wick_mul(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(38, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(40, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_mul_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(38, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(40, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_mul_(wick_tensor x, wick_tensor other) {
-  return call_typed(39, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(41, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_mul_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(39, {pack_tensor(x), pack(other)}, {});
+  return call_typed(41, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_div(wick_tensor a, wick_tensor b, const wick_div_options* options, wick_tensor* result) {
   wick_div_options given = WICK_DIV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(40, {pack_tensor(a), pack_tensor(b), wick_int(given.rounding_mode)}, {result});
+  return call_typed(42, {pack_tensor(a), pack_tensor(b), wick_int(given.rounding_mode)}, {result});
 }
 
 wick_error* wick_div_scalar(wick_tensor a, wick_value b, const wick_div_options* options, wick_tensor* result) {
   wick_div_options given = WICK_DIV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(40, {pack_tensor(a), pack(b), wick_int(given.rounding_mode)}, {result});
+  return call_typed(42, {pack_tensor(a), pack(b), wick_int(given.rounding_mode)}, {result});
 }
 
 wick_error* wick_div_(wick_tensor x, wick_tensor other, const wick_div_options* options) {
   wick_div_options given = WICK_DIV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(41, {pack_tensor(x), pack_tensor(other), wick_int(given.rounding_mode)}, {});
+  return call_typed(43, {pack_tensor(x), pack_tensor(other), wick_int(given.rounding_mode)}, {});
 }
 
 wick_error* wick_div_scalar_(wick_tensor x, wick_value other, const wick_div_options* options) {
   wick_div_options given = WICK_DIV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(41, {pack_tensor(x), pack(other), wick_int(given.rounding_mode)}, {});
+  return call_typed(43, {pack_tensor(x), pack(other), wick_int(given.rounding_mode)}, {});
 }
 
 wick_error* wick_floor_divide(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(42, {pack_tensor(a), pack_tensor(b)}, {result});
-}
-
-wick_error* wick_floor_divide_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(42, {pack_tensor(a), pack(b)}, {result});
-}
-
-wick_error* wick_floor_divide_(wick_tensor x, wick_tensor other) {
-  return call_typed(43, {pack_tensor(x), pack_tensor(other)}, {});
-}
-
-wick_error* wick_floor_divide_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(43, {pack_tensor(x), pack(other)}, {});
-}
-
-wick_error* wick_remainder(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(44, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_remainder_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_floor_divide_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(44, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_remainder_(wick_tensor x, wick_tensor other) {
+wick_error* wick_floor_divide_(wick_tensor x, wick_tensor other) {
   return call_typed(45, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_remainder_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_floor_divide_scalar_(wick_tensor x, wick_value other) {
   return call_typed(45, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_pow(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_remainder(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(46, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_pow_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_remainder_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(46, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_pow_(wick_tensor x, wick_tensor other) {
+wick_error* wick_remainder_(wick_tensor x, wick_tensor other) {
   return call_typed(47, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_pow_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_remainder_scalar_(wick_tensor x, wick_value other) {
   return call_typed(47, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_maximum(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_pow(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(48, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
+wick_error* wick_pow_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(48, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_pow_(wick_tensor x, wick_tensor other) {
+  return call_typed(49, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_pow_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(49, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_maximum(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(50, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
 wick_error* wick_minimum(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(49, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(51, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_clamp(wick_tensor x, wick_tensor min, wick_tensor max, wick_tensor* result) {
-  return call_typed(50, {pack_tensor(x), pack_tensor(min), pack_tensor(max)}, {result});
+  return call_typed(52, {pack_tensor(x), pack_tensor(min), pack_tensor(max)}, {result});
 }
 
 wick_error* wick_clamp_scalar(wick_tensor x, wick_value min, wick_value max, wick_tensor* result) {
-  return call_typed(50, {pack_tensor(x), pack(min), pack(max)}, {result});
+  return call_typed(52, {pack_tensor(x), pack(min), pack(max)}, {result});
 }
 
 wick_error* wick_clamp_(wick_tensor x, wick_tensor min, wick_tensor max) {
-  return call_typed(51, {pack_tensor(x), pack_tensor(min), pack_tensor(max)}, {});
+  return call_typed(53, {pack_tensor(x), pack_tensor(min), pack_tensor(max)}, {});
 }
 
 wick_error* wick_clamp_scalar_(wick_tensor x, wick_value min, wick_value max) {
-  return call_typed(51, {pack_tensor(x), pack(min), pack(max)}, {});
+  return call_typed(53, {pack_tensor(x), pack(min), pack(max)}, {});
 }
 
 wick_error* wick_clamp_min(wick_tensor x, wick_tensor min, wick_tensor* result) {
-  return call_typed(52, {pack_tensor(x), pack_tensor(min)}, {result});
+  return call_typed(54, {pack_tensor(x), pack_tensor(min)}, {result});
 }
 
 wick_error* wick_clamp_min_scalar(wick_tensor x, wick_value min, wick_tensor* result) {
-  return call_typed(52, {pack_tensor(x), pack(min)}, {result});
+  return call_typed(54, {pack_tensor(x), pack(min)}, {result});
 }
 
 wick_error* wick_clamp_min_(wick_tensor x, wick_tensor min) {
-  return call_typed(53, {pack_tensor(x), pack_tensor(min)}, {});
+  return call_typed(55, {pack_tensor(x), pack_tensor(min)}, {});
 }
 
 wick_error* wick_clamp_min_scalar_(wick_tensor x, wick_value min) {
-  return call_typed(53, {pack_tensor(x), pack(min)}, {});
+  return call_typed(55, {pack_tensor(x), pack(min)}, {});
 }
 
 wick_error* wick_clamp_max(wick_tensor x, wick_tensor max, wick_tensor* result) {
-  return call_typed(54, {pack_tensor(x), pack_tensor(max)}, {result});
+  return call_typed(56, {pack_tensor(x), pack_tensor(max)}, {result});
 }
 
 wick_error* wick_clamp_max_scalar(wick_tensor x, wick_value max, wick_tensor* result) {
-  return call_typed(54, {pack_tensor(x), pack(max)}, {result});
+  return call_typed(56, {pack_tensor(x), pack(max)}, {result});
 }
 
 wick_error* wick_clamp_max_(wick_tensor x, wick_tensor max) {
-  return call_typed(55, {pack_tensor(x), pack_tensor(max)}, {});
+  return call_typed(57, {pack_tensor(x), pack_tensor(max)}, {});
 }
 
 wick_error* wick_clamp_max_scalar_(wick_tensor x, wick_value max) {
-  return call_typed(55, {pack_tensor(x), pack(max)}, {});
+  return call_typed(57, {pack_tensor(x), pack(max)}, {});
 }
 
 wick_error* wick_fmod(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(56, {pack_tensor(a), pack_tensor(b)}, {result});
-}
-
-wick_error* wick_fmod_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(56, {pack_tensor(a), pack(b)}, {result});
-}
-
-wick_error* wick_fmod_(wick_tensor x, wick_tensor other) {
-  return call_typed(57, {pack_tensor(x), pack_tensor(other)}, {});
-}
-
-wick_error* wick_fmod_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(57, {pack_tensor(x), pack(other)}, {});
-}
-
-wick_error* wick_fmax(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(58, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
+wick_error* wick_fmod_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(58, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_fmod_(wick_tensor x, wick_tensor other) {
+  return call_typed(59, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_fmod_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(59, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_fmax(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(60, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
 wick_error* wick_fmin(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(59, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(61, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_addcmul(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options, wick_tensor* result) {
   wick_addc_options given = WICK_ADDC_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(60, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {result});
+  return call_typed(62, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {result});
 }
 
 wick_error* wick_addcmul_(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options) {
   wick_addc_options given = WICK_ADDC_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(61, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {});
+  return call_typed(63, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {});
 }
 
 wick_error* wick_addcdiv(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options, wick_tensor* result) {
   wick_addc_options given = WICK_ADDC_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(62, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {result});
+  return call_typed(64, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {result});
 }
 
 wick_error* wick_addcdiv_(wick_tensor x, wick_tensor tensor1, wick_tensor tensor2, const wick_addc_options* options) {
   wick_addc_options given = WICK_ADDC_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(63, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {});
+  return call_typed(65, {pack_tensor(x), pack_tensor(tensor1), pack_tensor(tensor2), pack(given.value)}, {});
 }
 
 wick_error* wick_lerp(wick_tensor x, wick_tensor end, wick_tensor weight, wick_tensor* result) {
-  return call_typed(64, {pack_tensor(x), pack_tensor(end), pack_tensor(weight)}, {result});
+  return call_typed(66, {pack_tensor(x), pack_tensor(end), pack_tensor(weight)}, {result});
 }
 
 wick_error* wick_lerp_scalar(wick_tensor x, wick_tensor end, wick_value weight, wick_tensor* result) {
-  return call_typed(64, {pack_tensor(x), pack_tensor(end), pack(weight)}, {result});
+  return call_typed(66, {pack_tensor(x), pack_tensor(end), pack(weight)}, {result});
 }
 
 wick_error* wick_lerp_(wick_tensor x, wick_tensor end, wick_tensor weight) {
-  return call_typed(65, {pack_tensor(x), pack_tensor(end), pack_tensor(weight)}, {});
+  return call_typed(67, {pack_tensor(x), pack_tensor(end), pack_tensor(weight)}, {});
 }
 
 wick_error* wick_lerp_scalar_(wick_tensor x, wick_tensor end, wick_value weight) {
-  return call_typed(65, {pack_tensor(x), pack_tensor(end), pack(weight)}, {});
+  return call_typed(67, {pack_tensor(x), pack_tensor(end), pack(weight)}, {});
 }
 
 wick_error* wick_scaled_dot_product_attention(wick_tensor query, wick_tensor key, wick_tensor value, const wick_attention_options* options, wick_tensor* result) {
   wick_attention_options given = WICK_ATTENTION_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(66, {pack_tensor(query), pack_tensor(key), pack_tensor(value), pack_tensor(given.attn_mask), wick_float(given.dropout_p), pack_bool(given.is_causal), pack(given.scale), pack_bool(given.enable_gqa), wick_int(given.causal_variant), pack_handle(given.generator), pack_optional_int(given.window), pack(given.softcap)}, {result});
+  return call_typed(68, {pack_tensor(query), pack_tensor(key), pack_tensor(value), pack_tensor(given.attn_mask), wick_float(given.dropout_p), pack_bool(given.is_causal), pack(given.scale), pack_bool(given.enable_gqa), wick_int(given.causal_variant), pack_handle(given.generator), pack_optional_int(given.window), pack(given.softcap)}, {result});
 }
 
 wick_error* wick_bitwise_not(wick_tensor x, wick_tensor* result) {
-  return call_typed(67, {pack_tensor(x)}, {result});
+  return call_typed(69, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_bitwise_not_(wick_tensor x) {
-  return call_typed(68, {pack_tensor(x)}, {});
+  return call_typed(70, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_bitwise_and(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(69, {pack_tensor(a), pack_tensor(b)}, {result});
-}
-
-wick_error* wick_bitwise_and_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(69, {pack_tensor(a), pack(b)}, {result});
-}
-
-wick_error* wick_bitwise_and_(wick_tensor x, wick_tensor other) {
-  return call_typed(70, {pack_tensor(x), pack_tensor(other)}, {});
-}
-
-wick_error* wick_bitwise_and_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(70, {pack_tensor(x), pack(other)}, {});
-}
-
-wick_error* wick_bitwise_or(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(71, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_bitwise_or_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_bitwise_and_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(71, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_bitwise_or_(wick_tensor x, wick_tensor other) {
+wick_error* wick_bitwise_and_(wick_tensor x, wick_tensor other) {
   return call_typed(72, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_bitwise_or_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_bitwise_and_scalar_(wick_tensor x, wick_value other) {
   return call_typed(72, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_bitwise_xor(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_bitwise_or(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(73, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_bitwise_xor_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_bitwise_or_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(73, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_bitwise_xor_(wick_tensor x, wick_tensor other) {
+wick_error* wick_bitwise_or_(wick_tensor x, wick_tensor other) {
   return call_typed(74, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_bitwise_xor_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_bitwise_or_scalar_(wick_tensor x, wick_value other) {
   return call_typed(74, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_bitwise_left_shift(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_bitwise_xor(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(75, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_bitwise_left_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_bitwise_xor_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(75, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_bitwise_left_shift_(wick_tensor x, wick_tensor other) {
+wick_error* wick_bitwise_xor_(wick_tensor x, wick_tensor other) {
   return call_typed(76, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_bitwise_left_shift_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_bitwise_xor_scalar_(wick_tensor x, wick_value other) {
   return call_typed(76, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_bitwise_right_shift(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_bitwise_left_shift(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(77, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_bitwise_right_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_bitwise_left_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(77, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_bitwise_right_shift_(wick_tensor x, wick_tensor other) {
+wick_error* wick_bitwise_left_shift_(wick_tensor x, wick_tensor other) {
   return call_typed(78, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_bitwise_right_shift_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_bitwise_left_shift_scalar_(wick_tensor x, wick_value other) {
   return call_typed(78, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_gcd(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_bitwise_right_shift(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(79, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_gcd_(wick_tensor x, wick_tensor other) {
+wick_error* wick_bitwise_right_shift_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(79, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_bitwise_right_shift_(wick_tensor x, wick_tensor other) {
   return call_typed(80, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_lcm(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_bitwise_right_shift_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(80, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_gcd(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(81, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_lcm_(wick_tensor x, wick_tensor other) {
+wick_error* wick_gcd_(wick_tensor x, wick_tensor other) {
   return call_typed(82, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_eq(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_lcm(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(83, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_eq_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(83, {pack_tensor(a), pack(b)}, {result});
-}
-
-wick_error* wick_eq_(wick_tensor x, wick_tensor other) {
+wick_error* wick_lcm_(wick_tensor x, wick_tensor other) {
   return call_typed(84, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_eq_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(84, {pack_tensor(x), pack(other)}, {});
+wick_error* wick_trapezoid(wick_tensor y, int64_t dim, const wick_trapezoid_options* options, wick_tensor* result) {
+  wick_trapezoid_options given = WICK_TRAPEZOID_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(85, {pack_tensor(y), wick_int(dim), wick_float(given.dx)}, {result});
 }
 
-wick_error* wick_ne(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(85, {pack_tensor(a), pack_tensor(b)}, {result});
+wick_error* wick_trapezoid_at(wick_tensor y, wick_tensor x, int64_t dim, wick_tensor* result) {
+  return call_typed(86, {pack_tensor(y), pack_tensor(x), wick_int(dim)}, {result});
 }
 
-wick_error* wick_ne_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(85, {pack_tensor(a), pack(b)}, {result});
+wick_error* wick_cumulative_trapezoid(wick_tensor y, int64_t dim, const wick_trapezoid_options* options, wick_tensor* result) {
+  wick_trapezoid_options given = WICK_TRAPEZOID_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(87, {pack_tensor(y), wick_int(dim), wick_float(given.dx)}, {result});
 }
 
-wick_error* wick_ne_(wick_tensor x, wick_tensor other) {
-  return call_typed(86, {pack_tensor(x), pack_tensor(other)}, {});
+wick_error* wick_cumulative_trapezoid_at(wick_tensor y, wick_tensor x, int64_t dim, wick_tensor* result) {
+  return call_typed(88, {pack_tensor(y), pack_tensor(x), wick_int(dim)}, {result});
 }
 
-wick_error* wick_ne_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(86, {pack_tensor(x), pack(other)}, {});
+wick_error* wick_gradient(wick_tensor x, wick_ints dim, const wick_gradient_options* options, wick_tensors* result) {
+  wick_gradient_options given = WICK_GRADIENT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(89, {pack_tensor(x), pack(dim), pack_optional(given.spacing), wick_int(given.edge_order)}, {result});
 }
 
-wick_error* wick_lt(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(87, {pack_tensor(a), pack_tensor(b)}, {result});
+wick_error* wick_gradient_at(wick_tensor x, wick_tensors coordinates, wick_ints dim, const wick_gradient_at_options* options, wick_tensors* result) {
+  wick_gradient_at_options given = WICK_GRADIENT_AT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(90, {pack_tensor(x), pack(coordinates), pack(dim), wick_int(given.edge_order)}, {result});
 }
 
-wick_error* wick_lt_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(87, {pack_tensor(a), pack(b)}, {result});
-}
-
-wick_error* wick_lt_(wick_tensor x, wick_tensor other) {
-  return call_typed(88, {pack_tensor(x), pack_tensor(other)}, {});
-}
-
-wick_error* wick_lt_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(88, {pack_tensor(x), pack(other)}, {});
-}
-
-wick_error* wick_le(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(89, {pack_tensor(a), pack_tensor(b)}, {result});
-}
-
-wick_error* wick_le_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(89, {pack_tensor(a), pack(b)}, {result});
-}
-
-wick_error* wick_le_(wick_tensor x, wick_tensor other) {
-  return call_typed(90, {pack_tensor(x), pack_tensor(other)}, {});
-}
-
-wick_error* wick_le_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(90, {pack_tensor(x), pack(other)}, {});
-}
-
-wick_error* wick_gt(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_eq(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(91, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_gt_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_eq_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(91, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_gt_(wick_tensor x, wick_tensor other) {
+wick_error* wick_eq_(wick_tensor x, wick_tensor other) {
   return call_typed(92, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_gt_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_eq_scalar_(wick_tensor x, wick_value other) {
   return call_typed(92, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_ge(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_ne(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(93, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_ge_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_ne_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(93, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_ge_(wick_tensor x, wick_tensor other) {
+wick_error* wick_ne_(wick_tensor x, wick_tensor other) {
   return call_typed(94, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_ge_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_ne_scalar_(wick_tensor x, wick_value other) {
   return call_typed(94, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_logical_and(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_lt(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(95, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_logical_and_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_lt_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(95, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_logical_and_(wick_tensor x, wick_tensor other) {
+wick_error* wick_lt_(wick_tensor x, wick_tensor other) {
   return call_typed(96, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_logical_and_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_lt_scalar_(wick_tensor x, wick_value other) {
   return call_typed(96, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_logical_or(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_le(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(97, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_logical_or_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_le_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(97, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_logical_or_(wick_tensor x, wick_tensor other) {
+wick_error* wick_le_(wick_tensor x, wick_tensor other) {
   return call_typed(98, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_logical_or_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_le_scalar_(wick_tensor x, wick_value other) {
   return call_typed(98, {pack_tensor(x), pack(other)}, {});
 }
 
-wick_error* wick_logical_xor(wick_tensor a, wick_tensor b, wick_tensor* result) {
+wick_error* wick_gt(wick_tensor a, wick_tensor b, wick_tensor* result) {
   return call_typed(99, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
-wick_error* wick_logical_xor_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+wick_error* wick_gt_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
   return call_typed(99, {pack_tensor(a), pack(b)}, {result});
 }
 
-wick_error* wick_logical_xor_(wick_tensor x, wick_tensor other) {
+wick_error* wick_gt_(wick_tensor x, wick_tensor other) {
   return call_typed(100, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
-wick_error* wick_logical_xor_scalar_(wick_tensor x, wick_value other) {
+wick_error* wick_gt_scalar_(wick_tensor x, wick_value other) {
   return call_typed(100, {pack_tensor(x), pack(other)}, {});
 }
 
+wick_error* wick_ge(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(101, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_ge_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(101, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_ge_(wick_tensor x, wick_tensor other) {
+  return call_typed(102, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_ge_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(102, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_logical_and(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(103, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_logical_and_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(103, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_logical_and_(wick_tensor x, wick_tensor other) {
+  return call_typed(104, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_logical_and_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(104, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_logical_or(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(105, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_logical_or_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(105, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_logical_or_(wick_tensor x, wick_tensor other) {
+  return call_typed(106, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_logical_or_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(106, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_logical_xor(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(107, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_logical_xor_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(107, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_logical_xor_(wick_tensor x, wick_tensor other) {
+  return call_typed(108, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_logical_xor_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(108, {pack_tensor(x), pack(other)}, {});
+}
+
 wick_error* wick_logical_not(wick_tensor x, wick_tensor* result) {
-  return call_typed(101, {pack_tensor(x)}, {result});
+  return call_typed(109, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_logical_not_(wick_tensor x) {
-  return call_typed(102, {pack_tensor(x)}, {});
+  return call_typed(110, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_isnan(wick_tensor x, wick_tensor* result) {
-  return call_typed(103, {pack_tensor(x)}, {result});
+  return call_typed(111, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isinf(wick_tensor x, wick_tensor* result) {
-  return call_typed(104, {pack_tensor(x)}, {result});
+  return call_typed(112, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isfinite(wick_tensor x, wick_tensor* result) {
-  return call_typed(105, {pack_tensor(x)}, {result});
+  return call_typed(113, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isclose(wick_tensor a, wick_tensor b, const wick_close_options* options, wick_tensor* result) {
   wick_close_options given = WICK_CLOSE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(106, {pack_tensor(a), pack_tensor(b), wick_float(given.rtol), wick_float(given.atol), pack_bool(given.equal_nan)}, {result});
+  return call_typed(114, {pack_tensor(a), pack_tensor(b), wick_float(given.rtol), wick_float(given.atol), pack_bool(given.equal_nan)}, {result});
 }
 
 wick_error* wick_allclose(wick_tensor a, wick_tensor b, const wick_close_options* options, wick_bool* result) {
   wick_close_options given = WICK_CLOSE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(107, {pack_tensor(a), pack_tensor(b), wick_float(given.rtol), wick_float(given.atol), pack_bool(given.equal_nan)}, {result});
+  return call_typed(115, {pack_tensor(a), pack_tensor(b), wick_float(given.rtol), wick_float(given.atol), pack_bool(given.equal_nan)}, {result});
 }
 
 wick_error* wick_equal(wick_tensor a, wick_tensor b, wick_bool* result) {
-  return call_typed(108, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(116, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_where(wick_tensor condition, wick_tensor self, wick_tensor other, wick_tensor* result) {
-  return call_typed(109, {pack_tensor(condition), pack_tensor(self), pack_tensor(other)}, {result});
+  return call_typed(117, {pack_tensor(condition), pack_tensor(self), pack_tensor(other)}, {result});
 }
 
 wick_error* wick_where_scalar(wick_tensor condition, wick_tensor self, wick_value other, wick_tensor* result) {
-  return call_typed(109, {pack_tensor(condition), pack_tensor(self), pack(other)}, {result});
+  return call_typed(117, {pack_tensor(condition), pack_tensor(self), pack(other)}, {result});
 }
 
 wick_error* wick_masked_fill(wick_tensor x, wick_tensor mask, wick_tensor value, wick_tensor* result) {
-  return call_typed(110, {pack_tensor(x), pack_tensor(mask), pack_tensor(value)}, {result});
+  return call_typed(118, {pack_tensor(x), pack_tensor(mask), pack_tensor(value)}, {result});
 }
 
 wick_error* wick_masked_fill_scalar(wick_tensor x, wick_tensor mask, wick_value value, wick_tensor* result) {
-  return call_typed(110, {pack_tensor(x), pack_tensor(mask), pack(value)}, {result});
+  return call_typed(118, {pack_tensor(x), pack_tensor(mask), pack(value)}, {result});
 }
 
 wick_error* wick_masked_fill_(wick_tensor x, wick_tensor mask, wick_tensor value) {
-  return call_typed(111, {pack_tensor(x), pack_tensor(mask), pack_tensor(value)}, {});
+  return call_typed(119, {pack_tensor(x), pack_tensor(mask), pack_tensor(value)}, {});
 }
 
 wick_error* wick_masked_fill_scalar_(wick_tensor x, wick_tensor mask, wick_value value) {
-  return call_typed(111, {pack_tensor(x), pack_tensor(mask), pack(value)}, {});
+  return call_typed(119, {pack_tensor(x), pack_tensor(mask), pack(value)}, {});
 }
 
 wick_error* wick_conj(wick_tensor x, wick_tensor* result) {
-  return call_typed(112, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_view_as_real(wick_tensor x, wick_tensor* result) {
-  return call_typed(113, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_view_as_complex(wick_tensor x, wick_tensor* result) {
-  return call_typed(114, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_real(wick_tensor x, wick_tensor* result) {
-  return call_typed(115, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_imag(wick_tensor x, wick_tensor* result) {
-  return call_typed(116, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_complex(wick_tensor real, wick_tensor imag, wick_tensor* result) {
-  return call_typed(117, {pack_tensor(real), pack_tensor(imag)}, {result});
-}
-
-wick_error* wick_polar(wick_tensor abs, wick_tensor angle, wick_tensor* result) {
-  return call_typed(118, {pack_tensor(abs), pack_tensor(angle)}, {result});
-}
-
-wick_error* wick_angle(wick_tensor x, wick_tensor* result) {
-  return call_typed(119, {pack_tensor(x)}, {result});
-}
-
-wick_error* wick_sgn(wick_tensor x, wick_tensor* result) {
   return call_typed(120, {pack_tensor(x)}, {result});
 }
 
+wick_error* wick_view_as_real(wick_tensor x, wick_tensor* result) {
+  return call_typed(121, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_view_as_complex(wick_tensor x, wick_tensor* result) {
+  return call_typed(122, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_real(wick_tensor x, wick_tensor* result) {
+  return call_typed(123, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_imag(wick_tensor x, wick_tensor* result) {
+  return call_typed(124, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_complex(wick_tensor real, wick_tensor imag, wick_tensor* result) {
+  return call_typed(125, {pack_tensor(real), pack_tensor(imag)}, {result});
+}
+
+wick_error* wick_polar(wick_tensor abs, wick_tensor angle, wick_tensor* result) {
+  return call_typed(126, {pack_tensor(abs), pack_tensor(angle)}, {result});
+}
+
+wick_error* wick_angle(wick_tensor x, wick_tensor* result) {
+  return call_typed(127, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sgn(wick_tensor x, wick_tensor* result) {
+  return call_typed(128, {pack_tensor(x)}, {result});
+}
+
 wick_error* wick_sgn_(wick_tensor x) {
-  return call_typed(121, {pack_tensor(x)}, {});
+  return call_typed(129, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_einsum(const char* equation, wick_tensors operands, wick_tensor* result) {
-  return call_typed(122, {pack_text(equation), pack(operands)}, {result});
+  return call_typed(130, {pack_text(equation), pack(operands)}, {result});
 }
 
 wick_error* wick_tensordot(wick_tensor a, wick_tensor b, int64_t dims, wick_tensor* result) {
-  return call_typed(123, {pack_tensor(a), pack_tensor(b), wick_int(dims)}, {result});
+  return call_typed(131, {pack_tensor(a), pack_tensor(b), wick_int(dims)}, {result});
 }
 
 wick_error* wick_tensordot_dims(wick_tensor a, wick_tensor b, wick_ints dims_a, wick_ints dims_b, wick_tensor* result) {
-  return call_typed(124, {pack_tensor(a), pack_tensor(b), pack(dims_a), pack(dims_b)}, {result});
+  return call_typed(132, {pack_tensor(a), pack_tensor(b), pack(dims_a), pack(dims_b)}, {result});
 }
 
 wick_error* wick_bilinear(wick_tensor x1, wick_tensor x2, wick_tensor weight, const wick_bilinear_options* options, wick_tensor* result) {
   wick_bilinear_options given = WICK_BILINEAR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(125, {pack_tensor(x1), pack_tensor(x2), pack_tensor(weight), pack_tensor(given.bias)}, {result});
+  return call_typed(133, {pack_tensor(x1), pack_tensor(x2), pack_tensor(weight), pack_tensor(given.bias)}, {result});
 }
 
 wick_error* wick_conv1d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result) {
   wick_conv_options given = WICK_CONV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(126, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation), pack_bool(given.same_padding)}, {result});
+  return call_typed(134, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation), pack_bool(given.same_padding)}, {result});
 }
 
 wick_error* wick_conv2d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result) {
   wick_conv_options given = WICK_CONV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(127, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation), pack_bool(given.same_padding)}, {result});
+  return call_typed(135, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation), pack_bool(given.same_padding)}, {result});
 }
 
 wick_error* wick_conv3d(wick_tensor x, wick_tensor weight, const wick_conv_options* options, wick_tensor* result) {
   wick_conv_options given = WICK_CONV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(128, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation), pack_bool(given.same_padding)}, {result});
+  return call_typed(136, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), wick_int(given.groups), pack_tensor(given.residual), wick_int(given.activation), pack_bool(given.same_padding)}, {result});
 }
 
 wick_error* wick_conv_transpose1d(wick_tensor x, wick_tensor weight, const wick_conv_transpose_options* options, wick_tensor* result) {
   wick_conv_transpose_options given = WICK_CONV_TRANSPOSE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(129, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.output_padding), wick_int(given.groups), pack_optional(given.dilation)}, {result});
+  return call_typed(137, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.output_padding), wick_int(given.groups), pack_optional(given.dilation)}, {result});
 }
 
 wick_error* wick_conv_transpose2d(wick_tensor x, wick_tensor weight, const wick_conv_transpose_options* options, wick_tensor* result) {
   wick_conv_transpose_options given = WICK_CONV_TRANSPOSE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(130, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.output_padding), wick_int(given.groups), pack_optional(given.dilation)}, {result});
+  return call_typed(138, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.output_padding), wick_int(given.groups), pack_optional(given.dilation)}, {result});
 }
 
 wick_error* wick_conv_transpose3d(wick_tensor x, wick_tensor weight, const wick_conv_transpose_options* options, wick_tensor* result) {
   wick_conv_transpose_options given = WICK_CONV_TRANSPOSE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(131, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.output_padding), wick_int(given.groups), pack_optional(given.dilation)}, {result});
+  return call_typed(139, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.output_padding), wick_int(given.groups), pack_optional(given.dilation)}, {result});
 }
 
 wick_error* wick_clone(wick_tensor x, const wick_clone_options* options, wick_tensor* result) {
   wick_clone_options given = WICK_CLONE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(132, {pack_tensor(x), wick_int(given.memory_format)}, {result});
+  return call_typed(140, {pack_tensor(x), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_contiguous(wick_tensor x, const wick_contiguous_options* options, wick_tensor* result) {
   wick_contiguous_options given = WICK_CONTIGUOUS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(133, {pack_tensor(x), wick_int(given.memory_format)}, {result});
+  return call_typed(141, {pack_tensor(x), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_to_dtype(wick_tensor x, wick_dtype dtype, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(134, {pack_tensor(x), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
+  return call_typed(142, {pack_tensor(x), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_to(wick_tensor x, wick_device device, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(135, {pack_tensor(x), pack_device(device), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
+  return call_typed(143, {pack_tensor(x), pack_device(device), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_to_device_dtype(wick_tensor x, wick_device device, wick_dtype dtype, const wick_to_options* options, wick_tensor* result) {
   wick_to_options given = WICK_TO_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(136, {pack_tensor(x), pack_device(device), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
+  return call_typed(144, {pack_tensor(x), pack_device(device), pack_dtype(dtype), pack_bool(given.copy), pack_bool(given.non_blocking), wick_int(given.memory_format)}, {result});
 }
 
 wick_error* wick_pin_memory(wick_tensor x, const wick_pin_options* options, wick_tensor* result) {
   wick_pin_options given = WICK_PIN_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(137, {pack_tensor(x), pack_device(given.device)}, {result});
+  return call_typed(145, {pack_tensor(x), pack_device(given.device)}, {result});
 }
 
 wick_error* wick_copy_(wick_tensor x, wick_tensor src, const wick_copy_options* options) {
   wick_copy_options given = WICK_COPY_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(138, {pack_tensor(x), pack_tensor(src), pack_bool(given.non_blocking)}, {});
+  return call_typed(146, {pack_tensor(x), pack_tensor(src), pack_bool(given.non_blocking)}, {});
 }
 
 wick_error* wick_fill(wick_tensor x, wick_tensor value, wick_tensor* result) {
-  return call_typed(139, {pack_tensor(x), pack_tensor(value)}, {result});
+  return call_typed(147, {pack_tensor(x), pack_tensor(value)}, {result});
 }
 
 wick_error* wick_fill_scalar(wick_tensor x, wick_value value, wick_tensor* result) {
-  return call_typed(139, {pack_tensor(x), pack(value)}, {result});
+  return call_typed(147, {pack_tensor(x), pack(value)}, {result});
 }
 
 wick_error* wick_fill_(wick_tensor x, wick_tensor value) {
-  return call_typed(140, {pack_tensor(x), pack_tensor(value)}, {});
+  return call_typed(148, {pack_tensor(x), pack_tensor(value)}, {});
 }
 
 wick_error* wick_fill_scalar_(wick_tensor x, wick_value value) {
-  return call_typed(140, {pack_tensor(x), pack(value)}, {});
+  return call_typed(148, {pack_tensor(x), pack(value)}, {});
 }
 
 wick_error* wick_zero_(wick_tensor x) {
-  return call_typed(141, {pack_tensor(x)}, {});
+  return call_typed(149, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_cat(wick_tensors tensors, int64_t dim, wick_tensor* result) {
-  return call_typed(142, {pack(tensors), wick_int(dim)}, {result});
+  return call_typed(150, {pack(tensors), wick_int(dim)}, {result});
 }
 
 wick_error* wick_stack(wick_tensors tensors, int64_t dim, wick_tensor* result) {
-  return call_typed(143, {pack(tensors), wick_int(dim)}, {result});
+  return call_typed(151, {pack(tensors), wick_int(dim)}, {result});
 }
 
 wick_error* wick_hstack(wick_tensors tensors, wick_tensor* result) {
-  return call_typed(144, {pack(tensors)}, {result});
+  return call_typed(152, {pack(tensors)}, {result});
 }
 
 wick_error* wick_vstack(wick_tensors tensors, wick_tensor* result) {
-  return call_typed(145, {pack(tensors)}, {result});
+  return call_typed(153, {pack(tensors)}, {result});
+}
+
+wick_error* wick_dstack(wick_tensors tensors, wick_tensor* result) {
+  return call_typed(154, {pack(tensors)}, {result});
+}
+
+wick_error* wick_column_stack(wick_tensors tensors, wick_tensor* result) {
+  return call_typed(155, {pack(tensors)}, {result});
+}
+
+wick_error* wick_type_as(wick_tensor x, wick_tensor other, wick_tensor* result) {
+  return call_typed(156, {pack_tensor(x), pack_tensor(other)}, {result});
 }
 
 wick_error* wick_empty(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(146, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(157, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_empty_strided(wick_ints shape, wick_ints strides, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(147, {pack(shape), pack(strides), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(158, {pack(shape), pack(strides), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_zeros(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(148, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(159, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_ones(wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(149, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(160, {pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_full(wick_ints shape, wick_value value, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(150, {pack(shape), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(161, {pack(shape), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_empty_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(151, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(162, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_zeros_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(152, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(163, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_ones_like(wick_tensor x, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(153, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(164, {pack_tensor(x), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_full_like(wick_tensor x, wick_value value, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(154, {pack_tensor(x), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(165, {pack_tensor(x), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_eye(int64_t n, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(155, {wick_int(n), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(166, {wick_int(n), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_eye_m(int64_t n, int64_t m, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(156, {wick_int(n), wick_int(m), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(167, {wick_int(n), wick_int(m), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange(wick_value end, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(157, {pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(168, {pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange_start(wick_value start, wick_value end, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(158, {pack(start), pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(169, {pack(start), pack(end), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_arange_step(wick_value start, wick_value end, wick_value step, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(159, {pack(start), pack(end), pack(step), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(170, {pack(start), pack(end), pack(step), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_linspace(wick_value start, wick_value end, int64_t steps, const wick_tensor_options* options, wick_tensor* result) {
   wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(160, {pack(start), pack(end), wick_int(steps), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(171, {pack(start), pack(end), wick_int(steps), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_logspace(wick_value start, wick_value end, int64_t steps, const wick_logspace_options* options, wick_tensor* result) {
   wick_logspace_options given = WICK_LOGSPACE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(161, {pack(start), pack(end), wick_int(steps), wick_float(given.base), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(172, {pack(start), pack(end), wick_int(steps), wick_float(given.base), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_new_empty(wick_tensor x, wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
+  wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(173, {pack_tensor(x), pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_new_zeros(wick_tensor x, wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
+  wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(174, {pack_tensor(x), pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_new_ones(wick_tensor x, wick_ints shape, const wick_tensor_options* options, wick_tensor* result) {
+  wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(175, {pack_tensor(x), pack(shape), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_new_full(wick_tensor x, wick_ints shape, wick_value value, const wick_tensor_options* options, wick_tensor* result) {
+  wick_tensor_options given = WICK_TENSOR_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(176, {pack_tensor(x), pack(shape), pack(value), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_cholesky(wick_tensor x, const wick_cholesky_options* options, wick_tensor* result) {
+  wick_cholesky_options given = WICK_CHOLESKY_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(177, {pack_tensor(x), pack_bool(given.upper)}, {result});
+}
+
+wick_error* wick_cholesky_ex(wick_tensor x, const wick_cholesky_ex_options* options, wick_tensor* result, wick_tensor* info) {
+  wick_cholesky_ex_options given = WICK_CHOLESKY_EX_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(178, {pack_tensor(x), pack_bool(given.upper), pack_bool(given.check_errors)}, {result, info});
+}
+
+wick_error* wick_lu(wick_tensor x, const wick_lu_options* options, wick_tensor* p, wick_tensor* l, wick_tensor* u) {
+  wick_lu_options given = WICK_LU_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(179, {pack_tensor(x), pack_bool(given.pivot)}, {p, l, u});
+}
+
+wick_error* wick_lu_factor(wick_tensor x, const wick_lu_options* options, wick_tensor* lu, wick_tensor* pivots) {
+  wick_lu_options given = WICK_LU_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(180, {pack_tensor(x), pack_bool(given.pivot)}, {lu, pivots});
+}
+
+wick_error* wick_lu_factor_ex(wick_tensor x, const wick_lu_ex_options* options, wick_tensor* lu, wick_tensor* pivots, wick_tensor* info) {
+  wick_lu_ex_options given = WICK_LU_EX_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(181, {pack_tensor(x), pack_bool(given.pivot), pack_bool(given.check_errors)}, {lu, pivots, info});
+}
+
+wick_error* wick_lu_unpack(wick_tensor lu, wick_tensor pivots, const wick_lu_unpack_options* options, wick_tensor* p, wick_tensor* l, wick_tensor* u) {
+  wick_lu_unpack_options given = WICK_LU_UNPACK_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(182, {pack_tensor(lu), pack_tensor(pivots), pack_bool(given.unpack_data), pack_bool(given.unpack_pivots)}, {p, l, u});
+}
+
+wick_error* wick_qr(wick_tensor x, const wick_qr_options* options, wick_tensor* q, wick_tensor* r) {
+  wick_qr_options given = WICK_QR_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(183, {pack_tensor(x), wick_int(given.mode)}, {q, r});
+}
+
+wick_error* wick_geqrf(wick_tensor x, wick_tensor* a, wick_tensor* tau) {
+  return call_typed(184, {pack_tensor(x)}, {a, tau});
+}
+
+wick_error* wick_householder_product(wick_tensor x, wick_tensor tau, wick_tensor* result) {
+  return call_typed(185, {pack_tensor(x), pack_tensor(tau)}, {result});
+}
+
+wick_error* wick_eigh(wick_tensor x, const wick_eigh_options* options, wick_tensor* eigenvalues, wick_tensor* eigenvectors) {
+  wick_eigh_options given = WICK_EIGH_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(186, {pack_tensor(x), pack_bool(given.upper)}, {eigenvalues, eigenvectors});
+}
+
+wick_error* wick_eigvalsh(wick_tensor x, const wick_eigh_options* options, wick_tensor* result) {
+  wick_eigh_options given = WICK_EIGH_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(187, {pack_tensor(x), pack_bool(given.upper)}, {result});
+}
+
+wick_error* wick_eig(wick_tensor x, wick_tensor* eigenvalues, wick_tensor* eigenvectors) {
+  return call_typed(188, {pack_tensor(x)}, {eigenvalues, eigenvectors});
+}
+
+wick_error* wick_eigvals(wick_tensor x, wick_tensor* result) {
+  return call_typed(189, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_svd(wick_tensor x, const wick_svd_options* options, wick_tensor* u, wick_tensor* s, wick_tensor* vh) {
+  wick_svd_options given = WICK_SVD_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(190, {pack_tensor(x), pack_bool(given.full_matrices)}, {u, s, vh});
+}
+
+wick_error* wick_svdvals(wick_tensor x, wick_tensor* result) {
+  return call_typed(191, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_svd_lowrank(wick_tensor x, const wick_svd_lowrank_options* options, wick_tensor* u, wick_tensor* s, wick_tensor* v) {
+  wick_svd_lowrank_options given = WICK_SVD_LOWRANK_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(192, {pack_tensor(x), wick_int(given.q), wick_int(given.niter), pack_tensor(given.m), pack_handle(given.generator)}, {u, s, v});
+}
+
+wick_error* wick_pca_lowrank(wick_tensor x, const wick_pca_lowrank_options* options, wick_tensor* u, wick_tensor* s, wick_tensor* v) {
+  wick_pca_lowrank_options given = WICK_PCA_LOWRANK_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(193, {pack_tensor(x), pack_optional_int(given.q), pack_bool(given.center), wick_int(given.niter), pack_handle(given.generator)}, {u, s, v});
 }
 
 wick_error* wick_diag(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(162, {pack_tensor(x), wick_int(given.diagonal)}, {result});
+  return call_typed(194, {pack_tensor(x), wick_int(given.diagonal)}, {result});
 }
 
 wick_error* wick_diag_embed(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result) {
-  return call_typed(163, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
+  return call_typed(195, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
 }
 
 wick_error* wick_block_diag(wick_tensors tensors, wick_tensor* result) {
-  return call_typed(164, {pack(tensors)}, {result});
+  return call_typed(196, {pack(tensors)}, {result});
 }
 
 wick_error* wick_tril(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(165, {pack_tensor(x), wick_int(given.diagonal)}, {result});
+  return call_typed(197, {pack_tensor(x), wick_int(given.diagonal)}, {result});
 }
 
 wick_error* wick_tril_(wick_tensor x, const wick_diagonal_options* options) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(166, {pack_tensor(x), wick_int(given.diagonal)}, {});
+  return call_typed(198, {pack_tensor(x), wick_int(given.diagonal)}, {});
 }
 
 wick_error* wick_triu(wick_tensor x, const wick_diagonal_options* options, wick_tensor* result) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(167, {pack_tensor(x), wick_int(given.diagonal)}, {result});
+  return call_typed(199, {pack_tensor(x), wick_int(given.diagonal)}, {result});
 }
 
 wick_error* wick_triu_(wick_tensor x, const wick_diagonal_options* options) {
   wick_diagonal_options given = WICK_DIAGONAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(168, {pack_tensor(x), wick_int(given.diagonal)}, {});
+  return call_typed(200, {pack_tensor(x), wick_int(given.diagonal)}, {});
 }
 
 wick_error* wick_tril_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result) {
   wick_triangle_indices_options given = WICK_TRIANGLE_INDICES_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(169, {wick_int(row), wick_int(col), wick_int(given.offset), pack_dtype(given.dtype), pack_device(given.device)}, {result});
+  return call_typed(201, {wick_int(row), wick_int(col), wick_int(given.offset), pack_dtype(given.dtype), pack_device(given.device)}, {result});
 }
 
 wick_error* wick_triu_indices(int64_t row, int64_t col, const wick_triangle_indices_options* options, wick_tensor* result) {
   wick_triangle_indices_options given = WICK_TRIANGLE_INDICES_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(170, {wick_int(row), wick_int(col), wick_int(given.offset), pack_dtype(given.dtype), pack_device(given.device)}, {result});
+  return call_typed(202, {wick_int(row), wick_int(col), wick_int(given.offset), pack_dtype(given.dtype), pack_device(given.device)}, {result});
+}
+
+wick_error* wick_diagflat(wick_tensor x, int64_t offset, wick_tensor* result) {
+  return call_typed(203, {pack_tensor(x), wick_int(offset)}, {result});
 }
 
 wick_error* wick_vector_norm(wick_tensor x, double ord, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result) {
   wick_vector_norm_options given = WICK_VECTOR_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(171, {pack_tensor(x), wick_float(ord), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(204, {pack_tensor(x), wick_float(ord), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_normalize(wick_tensor x, double p, wick_ints dim, const wick_normalize_options* options, wick_tensor* result) {
   wick_normalize_options given = WICK_NORMALIZE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(172, {pack_tensor(x), wick_float(p), pack(dim), wick_float(given.eps)}, {result});
+  return call_typed(205, {pack_tensor(x), wick_float(p), pack(dim), wick_float(given.eps)}, {result});
 }
 
 wick_error* wick_cosine_similarity(wick_tensor x1, wick_tensor x2, int64_t dim, const wick_cosine_similarity_options* options, wick_tensor* result) {
   wick_cosine_similarity_options given = WICK_COSINE_SIMILARITY_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(173, {pack_tensor(x1), pack_tensor(x2), wick_int(dim), wick_float(given.eps)}, {result});
+  return call_typed(206, {pack_tensor(x1), pack_tensor(x2), wick_int(dim), wick_float(given.eps)}, {result});
 }
 
 wick_error* wick_pairwise_distance(wick_tensor x1, wick_tensor x2, wick_bool keepdim, const wick_pairwise_distance_options* options, wick_tensor* result) {
   wick_pairwise_distance_options given = WICK_PAIRWISE_DISTANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(174, {pack_tensor(x1), pack_tensor(x2), pack_bool(keepdim), wick_float(given.p), wick_float(given.eps)}, {result});
+  return call_typed(207, {pack_tensor(x1), pack_tensor(x2), pack_bool(keepdim), wick_float(given.p), wick_float(given.eps)}, {result});
 }
 
 wick_error* wick_cdist(wick_tensor x1, wick_tensor x2, const wick_cdist_options* options, wick_tensor* result) {
   wick_cdist_options given = WICK_CDIST_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(175, {pack_tensor(x1), pack_tensor(x2), wick_float(given.p), wick_int(given.compute_mode)}, {result});
+  return call_typed(208, {pack_tensor(x1), pack_tensor(x2), wick_float(given.p), wick_int(given.compute_mode)}, {result});
+}
+
+wick_error* wick_pdist(wick_tensor x, double p, wick_tensor* result) {
+  return call_typed(209, {pack_tensor(x), wick_float(p)}, {result});
+}
+
+wick_error* wick_norm(wick_tensor x, double p, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result) {
+  wick_vector_norm_options given = WICK_VECTOR_NORM_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(210, {pack_tensor(x), wick_float(p), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+}
+
+wick_error* wick_dist(wick_tensor a, wick_tensor b, double p, wick_tensor* result) {
+  return call_typed(211, {pack_tensor(a), pack_tensor(b), wick_float(p)}, {result});
+}
+
+wick_error* wick_renorm(wick_tensor x, double p, int64_t dim, double maxnorm, wick_tensor* result) {
+  return call_typed(212, {pack_tensor(x), wick_float(p), wick_int(dim), wick_float(maxnorm)}, {result});
+}
+
+wick_error* wick_renorm_(wick_tensor x, double p, int64_t dim, double maxnorm) {
+  return call_typed(213, {pack_tensor(x), wick_float(p), wick_int(dim), wick_float(maxnorm)}, {});
 }
 
 wick_error* wick_embedding(wick_tensor indices, wick_tensor weight, const wick_embedding_options* options, wick_tensor* result) {
   wick_embedding_options given = WICK_EMBEDDING_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(176, {pack_tensor(indices), pack_tensor(weight), pack_optional_int(given.padding_idx), pack(given.max_norm), wick_float(given.norm_type), pack_bool(given.scale_grad_by_freq)}, {result});
+  return call_typed(214, {pack_tensor(indices), pack_tensor(weight), pack_optional_int(given.padding_idx), pack(given.max_norm), wick_float(given.norm_type), pack_bool(given.scale_grad_by_freq), pack_bool(given.sparse)}, {result});
 }
 
 wick_error* wick_embedding_bag(wick_tensor indices, wick_tensor weight, const wick_embedding_bag_options* options, wick_tensor* result) {
   wick_embedding_bag_options given = WICK_EMBEDDING_BAG_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(177, {pack_tensor(indices), pack_tensor(weight), pack_tensor(given.offsets), pack(given.max_norm), wick_float(given.norm_type), pack_bool(given.scale_grad_by_freq), wick_int(given.mode), pack_tensor(given.per_sample_weights), pack_bool(given.include_last_offset), pack_optional_int(given.padding_idx)}, {result});
+  return call_typed(215, {pack_tensor(indices), pack_tensor(weight), pack_tensor(given.offsets), pack(given.max_norm), wick_float(given.norm_type), pack_bool(given.scale_grad_by_freq), wick_int(given.mode), pack_tensor(given.per_sample_weights), pack_bool(given.include_last_offset), pack_optional_int(given.padding_idx), pack_bool(given.sparse)}, {result});
+}
+
+wick_error* wick_has_sparse_grad(wick_tensor x, wick_bool* result) {
+  return call_typed(216, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_sparse_grad(wick_tensor x, wick_tensor* indices, wick_tensor* values) {
+  return call_typed(217, {pack_tensor(x)}, {indices, values});
 }
 
 wick_error* wick_frac(wick_tensor x, wick_tensor* result) {
-  return call_typed(178, {pack_tensor(x)}, {result});
+  return call_typed(218, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_frac_(wick_tensor x) {
-  return call_typed(179, {pack_tensor(x)}, {});
+  return call_typed(219, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_signbit(wick_tensor x, wick_tensor* result) {
-  return call_typed(180, {pack_tensor(x)}, {result});
+  return call_typed(220, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isposinf(wick_tensor x, wick_tensor* result) {
-  return call_typed(181, {pack_tensor(x)}, {result});
+  return call_typed(221, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_isneginf(wick_tensor x, wick_tensor* result) {
-  return call_typed(182, {pack_tensor(x)}, {result});
+  return call_typed(222, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_nan_to_num(wick_tensor x, const wick_nan_to_num_options* options, wick_tensor* result) {
   wick_nan_to_num_options given = WICK_NAN_TO_NUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(183, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {result});
+  return call_typed(223, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {result});
 }
 
 wick_error* wick_nan_to_num_(wick_tensor x, const wick_nan_to_num_options* options) {
   wick_nan_to_num_options given = WICK_NAN_TO_NUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(184, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {});
+  return call_typed(224, {pack_tensor(x), wick_float(given.nan), pack(given.posinf), pack(given.neginf)}, {});
 }
 
 wick_error* wick_copysign(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(185, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(225, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_copysign_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(185, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(225, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_copysign_(wick_tensor x, wick_tensor other) {
-  return call_typed(186, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(226, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_copysign_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(186, {pack_tensor(x), pack(other)}, {});
+  return call_typed(226, {pack_tensor(x), pack(other)}, {});
 }
 
 wick_error* wick_nextafter(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(187, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(227, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_nextafter_(wick_tensor x, wick_tensor other) {
-  return call_typed(188, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(228, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_heaviside(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(189, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(229, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_heaviside_(wick_tensor x, wick_tensor other) {
-  return call_typed(190, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(230, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_frexp(wick_tensor x, wick_tensor* mantissa, wick_tensor* exponent) {
+  return call_typed(231, {pack_tensor(x)}, {mantissa, exponent});
+}
+
+wick_error* wick_ldexp(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(232, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_ldexp_(wick_tensor x, wick_tensor other) {
+  return call_typed(233, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_float_power(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(234, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_float_power_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(234, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_float_power_(wick_tensor x, wick_tensor other) {
+  return call_typed(235, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_float_power_scalar_(wick_tensor x, wick_value other) {
+  return call_typed(235, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_fft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(236, {pack_tensor(x), pack_optional_int(n), wick_int(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_fft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(237, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_fftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(238, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_ifft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(239, {pack_tensor(x), pack_optional_int(n), wick_int(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_ifft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(240, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_ifftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(241, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_rfft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(242, {pack_tensor(x), pack_optional_int(n), wick_int(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_rfft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(243, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_rfftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(244, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_irfft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(245, {pack_tensor(x), pack_optional_int(n), wick_int(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_irfft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(246, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_irfftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(247, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_hfft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(248, {pack_tensor(x), pack_optional_int(n), wick_int(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_hfft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(249, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_hfftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(250, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_ihfft(wick_tensor x, int64_t n, int64_t dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(251, {pack_tensor(x), pack_optional_int(n), wick_int(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_ihfft2(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(252, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_ihfftn(wick_tensor x, wick_ints s, wick_ints dim, const wick_fft_options* options, wick_tensor* result) {
+  wick_fft_options given = WICK_FFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(253, {pack_tensor(x), pack(s), pack(dim), wick_int(given.norm)}, {result});
+}
+
+wick_error* wick_fftshift(wick_tensor x, wick_ints dim, wick_tensor* result) {
+  return call_typed(254, {pack_tensor(x), pack(dim)}, {result});
+}
+
+wick_error* wick_ifftshift(wick_tensor x, wick_ints dim, wick_tensor* result) {
+  return call_typed(255, {pack_tensor(x), pack(dim)}, {result});
+}
+
+wick_error* wick_fftfreq(int64_t n, const wick_fftfreq_options* options, wick_tensor* result) {
+  wick_fftfreq_options given = WICK_FFTFREQ_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(256, {wick_int(n), wick_float(given.d), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_rfftfreq(int64_t n, const wick_fftfreq_options* options, wick_tensor* result) {
+  wick_fftfreq_options given = WICK_FFTFREQ_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(257, {wick_int(n), wick_float(given.d), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_stft(wick_tensor x, int64_t n_fft, const wick_stft_options* options, wick_tensor* result) {
+  wick_stft_options given = WICK_STFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(258, {pack_tensor(x), wick_int(n_fft), pack_optional_int(given.hop_length), pack_optional_int(given.win_length), pack_tensor(given.window), pack_bool(given.center), wick_int(given.pad_mode), pack_bool(given.normalized), pack(given.onesided)}, {result});
+}
+
+wick_error* wick_istft(wick_tensor x, int64_t n_fft, const wick_istft_options* options, wick_tensor* result) {
+  wick_istft_options given = WICK_ISTFT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(259, {pack_tensor(x), wick_int(n_fft), pack_optional_int(given.hop_length), pack_optional_int(given.win_length), pack_tensor(given.window), pack_bool(given.center), pack_bool(given.normalized), pack(given.onesided), pack_optional_int(given.length), pack_bool(given.return_complex)}, {result});
 }
 
 wick_error* wick_index(wick_tensor x, wick_values indices, wick_tensor* result) {
-  return call_typed(191, {pack_tensor(x), pack(indices)}, {result});
+  return call_typed(260, {pack_tensor(x), pack(indices)}, {result});
 }
 
 wick_error* wick_select(wick_tensor x, int64_t dim, int64_t index, wick_tensor* result) {
-  return call_typed(192, {pack_tensor(x), wick_int(dim), wick_int(index)}, {result});
+  return call_typed(261, {pack_tensor(x), wick_int(dim), wick_int(index)}, {result});
 }
 
 wick_error* wick_narrow(wick_tensor x, int64_t dim, int64_t start, int64_t length, wick_tensor* result) {
-  return call_typed(193, {pack_tensor(x), wick_int(dim), wick_int(start), wick_int(length)}, {result});
+  return call_typed(262, {pack_tensor(x), wick_int(dim), wick_int(start), wick_int(length)}, {result});
 }
 
 wick_error* wick_split(wick_tensor x, int64_t split_size, int64_t dim, wick_tensors* result) {
-  return call_typed(194, {pack_tensor(x), wick_int(split_size), wick_int(dim)}, {result});
+  return call_typed(263, {pack_tensor(x), wick_int(split_size), wick_int(dim)}, {result});
 }
 
 wick_error* wick_split_with_sizes(wick_tensor x, wick_ints split_sizes, int64_t dim, wick_tensors* result) {
-  return call_typed(195, {pack_tensor(x), pack(split_sizes), wick_int(dim)}, {result});
+  return call_typed(264, {pack_tensor(x), pack(split_sizes), wick_int(dim)}, {result});
 }
 
 wick_error* wick_chunk(wick_tensor x, int64_t chunks, int64_t dim, wick_tensors* result) {
-  return call_typed(196, {pack_tensor(x), wick_int(chunks), wick_int(dim)}, {result});
+  return call_typed(265, {pack_tensor(x), wick_int(chunks), wick_int(dim)}, {result});
 }
 
 wick_error* wick_unbind(wick_tensor x, int64_t dim, wick_tensors* result) {
-  return call_typed(197, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(266, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_index_select(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result) {
-  return call_typed(198, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
+  return call_typed(267, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
 }
 
 wick_error* wick_gather(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor* result) {
-  return call_typed(199, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
+  return call_typed(268, {pack_tensor(x), wick_int(dim), pack_tensor(index)}, {result});
 }
 
 wick_error* wick_take(wick_tensor x, wick_tensor index, wick_tensor* result) {
-  return call_typed(200, {pack_tensor(x), pack_tensor(index)}, {result});
+  return call_typed(269, {pack_tensor(x), pack_tensor(index)}, {result});
 }
 
 wick_error* wick_take_along_dim(wick_tensor x, wick_tensor indices, int64_t dim, wick_tensor* result) {
-  return call_typed(201, {pack_tensor(x), pack_tensor(indices), pack_optional_int(dim)}, {result});
+  return call_typed(270, {pack_tensor(x), pack_tensor(indices), pack_optional_int(dim)}, {result});
 }
 
 wick_error* wick_masked_select(wick_tensor x, wick_tensor mask, wick_tensor* result) {
-  return call_typed(202, {pack_tensor(x), pack_tensor(mask)}, {result});
+  return call_typed(271, {pack_tensor(x), pack_tensor(mask)}, {result});
 }
 
 wick_error* wick_repeat_interleave(wick_tensor x, wick_tensor repeats, int64_t dim, const wick_repeat_interleave_options* options, wick_tensor* result) {
   wick_repeat_interleave_options given = WICK_REPEAT_INTERLEAVE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(203, {pack_tensor(x), pack_tensor(repeats), pack_optional_int(dim), pack_optional_int(given.output_size)}, {result});
+  return call_typed(272, {pack_tensor(x), pack_tensor(repeats), pack_optional_int(dim), pack_optional_int(given.output_size)}, {result});
 }
 
 wick_error* wick_repeat_interleave_scalar(wick_tensor x, wick_value repeats, int64_t dim, const wick_repeat_interleave_options* options, wick_tensor* result) {
   wick_repeat_interleave_options given = WICK_REPEAT_INTERLEAVE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(203, {pack_tensor(x), pack(repeats), pack_optional_int(dim), pack_optional_int(given.output_size)}, {result});
+  return call_typed(272, {pack_tensor(x), pack(repeats), pack_optional_int(dim), pack_optional_int(given.output_size)}, {result});
+}
+
+wick_error* wick_slice(wick_tensor x, int64_t dim, int64_t start, int64_t end, int64_t step, wick_tensor* result) {
+  return call_typed(273, {pack_tensor(x), wick_int(dim), pack_optional_int(start), pack_optional_int(end), wick_int(step)}, {result});
+}
+
+wick_error* wick_unravel_index(wick_tensor indices, wick_ints shape, wick_tensors* result) {
+  return call_typed(274, {pack_tensor(indices), pack(shape)}, {result});
+}
+
+wick_error* wick_solve(wick_tensor a, wick_tensor b, const wick_solve_options* options, wick_tensor* result) {
+  wick_solve_options given = WICK_SOLVE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(275, {pack_tensor(a), pack_tensor(b), pack_bool(given.left)}, {result});
+}
+
+wick_error* wick_solve_ex(wick_tensor a, wick_tensor b, const wick_solve_ex_options* options, wick_tensor* result, wick_tensor* info) {
+  wick_solve_ex_options given = WICK_SOLVE_EX_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(276, {pack_tensor(a), pack_tensor(b), pack_bool(given.left), pack_bool(given.check_errors)}, {result, info});
+}
+
+wick_error* wick_solve_triangular(wick_tensor a, wick_tensor b, wick_bool upper, const wick_solve_triangular_options* options, wick_tensor* result) {
+  wick_solve_triangular_options given = WICK_SOLVE_TRIANGULAR_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(277, {pack_tensor(a), pack_tensor(b), pack_bool(upper), pack_bool(given.left), pack_bool(given.unitriangular)}, {result});
+}
+
+wick_error* wick_lu_solve(wick_tensor lu, wick_tensor pivots, wick_tensor b, const wick_lu_solve_options* options, wick_tensor* result) {
+  wick_lu_solve_options given = WICK_LU_SOLVE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(278, {pack_tensor(lu), pack_tensor(pivots), pack_tensor(b), pack_bool(given.left), pack_bool(given.adjoint)}, {result});
+}
+
+wick_error* wick_cholesky_solve(wick_tensor b, wick_tensor factor, const wick_cholesky_options* options, wick_tensor* result) {
+  wick_cholesky_options given = WICK_CHOLESKY_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(279, {pack_tensor(b), pack_tensor(factor), pack_bool(given.upper)}, {result});
+}
+
+wick_error* wick_cholesky_inverse(wick_tensor x, const wick_cholesky_options* options, wick_tensor* result) {
+  wick_cholesky_options given = WICK_CHOLESKY_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(280, {pack_tensor(x), pack_bool(given.upper)}, {result});
+}
+
+wick_error* wick_inv(wick_tensor x, wick_tensor* result) {
+  return call_typed(281, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_inverse(wick_tensor x, wick_tensor* result) {
+  return call_typed(282, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_inv_ex(wick_tensor x, const wick_inv_ex_options* options, wick_tensor* result, wick_tensor* info) {
+  wick_inv_ex_options given = WICK_INV_EX_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(283, {pack_tensor(x), pack_bool(given.check_errors)}, {result, info});
+}
+
+wick_error* wick_pinv(wick_tensor x, const wick_rank_options* options, wick_tensor* result) {
+  wick_rank_options given = WICK_RANK_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(284, {pack_tensor(x), pack(given.atol), pack(given.rtol), pack_bool(given.hermitian)}, {result});
+}
+
+wick_error* wick_pinv_tensor(wick_tensor x, wick_tensor atol, wick_tensor rtol, const wick_hermitian_options* options, wick_tensor* result) {
+  wick_hermitian_options given = WICK_HERMITIAN_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(285, {pack_tensor(x), pack_tensor(atol), pack_tensor(rtol), pack_bool(given.hermitian)}, {result});
+}
+
+wick_error* wick_matrix_rank(wick_tensor x, const wick_rank_options* options, wick_tensor* result) {
+  wick_rank_options given = WICK_RANK_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(286, {pack_tensor(x), pack(given.atol), pack(given.rtol), pack_bool(given.hermitian)}, {result});
+}
+
+wick_error* wick_matrix_rank_tensor(wick_tensor x, wick_tensor atol, wick_tensor rtol, const wick_hermitian_options* options, wick_tensor* result) {
+  wick_hermitian_options given = WICK_HERMITIAN_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(287, {pack_tensor(x), pack_tensor(atol), pack_tensor(rtol), pack_bool(given.hermitian)}, {result});
+}
+
+wick_error* wick_lstsq(wick_tensor a, wick_tensor b, const wick_lstsq_options* options, wick_tensor* solution, wick_tensor* residuals, wick_tensor* rank, wick_tensor* singular_values) {
+  wick_lstsq_options given = WICK_LSTSQ_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(288, {pack_tensor(a), pack_tensor(b), pack(given.rcond)}, {solution, residuals, rank, singular_values});
+}
+
+wick_error* wick_tensorinv(wick_tensor x, const wick_tensorinv_options* options, wick_tensor* result) {
+  wick_tensorinv_options given = WICK_TENSORINV_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(289, {pack_tensor(x), wick_int(given.ind)}, {result});
+}
+
+wick_error* wick_tensorsolve(wick_tensor a, wick_tensor b, wick_ints dims, wick_tensor* result) {
+  return call_typed(290, {pack_tensor(a), pack_tensor(b), pack(dims)}, {result});
 }
 
 wick_error* wick_mse_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result) {
   wick_loss_options given = WICK_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(204, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), pack_tensor(given.weight)}, {result});
+  return call_typed(291, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), pack_tensor(given.weight)}, {result});
 }
 
 wick_error* wick_nll_loss(wick_tensor x, wick_tensor target, const wick_nll_loss_options* options, wick_tensor* result) {
   wick_nll_loss_options given = WICK_NLL_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(205, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction)}, {result});
+  return call_typed(292, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_cross_entropy(wick_tensor x, wick_tensor target, const wick_cross_entropy_options* options, wick_tensor* result) {
   wick_cross_entropy_options given = WICK_CROSS_ENTROPY_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(206, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction), wick_float(given.label_smoothing)}, {result});
+  return call_typed(293, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction), wick_float(given.label_smoothing)}, {result});
 }
 
 wick_error* wick_l1_loss(wick_tensor x, wick_tensor target, const wick_loss_options* options, wick_tensor* result) {
   wick_loss_options given = WICK_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(207, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), pack_tensor(given.weight)}, {result});
+  return call_typed(294, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), pack_tensor(given.weight)}, {result});
 }
 
 wick_error* wick_smooth_l1_loss(wick_tensor x, wick_tensor target, const wick_smoothl1_loss_options* options, wick_tensor* result) {
   wick_smoothl1_loss_options given = WICK_SMOOTHL1_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(208, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), wick_float(given.beta)}, {result});
+  return call_typed(295, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), wick_float(given.beta)}, {result});
 }
 
 wick_error* wick_huber_loss(wick_tensor x, wick_tensor target, const wick_huber_loss_options* options, wick_tensor* result) {
   wick_huber_loss_options given = WICK_HUBER_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(209, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), wick_float(given.delta), pack_tensor(given.weight)}, {result});
+  return call_typed(296, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), wick_float(given.delta), pack_tensor(given.weight)}, {result});
 }
 
 wick_error* wick_binary_cross_entropy(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_options* options, wick_tensor* result) {
   wick_binary_cross_entropy_options given = WICK_BINARY_CROSS_ENTROPY_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(210, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.reduction)}, {result});
+  return call_typed(297, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_binary_cross_entropy_with_logits(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_with_logits_options* options, wick_tensor* result) {
   wick_binary_cross_entropy_with_logits_options given = WICK_BINARY_CROSS_ENTROPY_WITH_LOGITS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(211, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.reduction), pack_tensor(given.pos_weight)}, {result});
+  return call_typed(298, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.reduction), pack_tensor(given.pos_weight)}, {result});
 }
 
 wick_error* wick_kl_div(wick_tensor x, wick_tensor target, const wick_kl_div_options* options, wick_tensor* result) {
   wick_kl_div_options given = WICK_KL_DIV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(212, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), pack_bool(given.log_target)}, {result});
+  return call_typed(299, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction), pack_bool(given.log_target)}, {result});
 }
 
 wick_error* wick_poisson_nll_loss(wick_tensor x, wick_tensor target, const wick_poisson_nll_loss_options* options, wick_tensor* result) {
   wick_poisson_nll_loss_options given = WICK_POISSON_NLL_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(213, {pack_tensor(x), pack_tensor(target), pack_bool(given.log_input), pack_bool(given.full), wick_float(given.eps), wick_int(given.reduction)}, {result});
+  return call_typed(300, {pack_tensor(x), pack_tensor(target), pack_bool(given.log_input), pack_bool(given.full), wick_float(given.eps), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_gaussian_nll_loss(wick_tensor x, wick_tensor target, wick_tensor var, const wick_gaussian_nll_loss_options* options, wick_tensor* result) {
   wick_gaussian_nll_loss_options given = WICK_GAUSSIAN_NLL_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(214, {pack_tensor(x), pack_tensor(target), pack_tensor(var), pack_bool(given.full), wick_float(given.eps), wick_int(given.reduction)}, {result});
+  return call_typed(301, {pack_tensor(x), pack_tensor(target), pack_tensor(var), pack_bool(given.full), wick_float(given.eps), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_gaussian_nll_loss_scalar(wick_tensor x, wick_tensor target, wick_value var, const wick_gaussian_nll_loss_options* options, wick_tensor* result) {
   wick_gaussian_nll_loss_options given = WICK_GAUSSIAN_NLL_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(214, {pack_tensor(x), pack_tensor(target), pack(var), pack_bool(given.full), wick_float(given.eps), wick_int(given.reduction)}, {result});
+  return call_typed(301, {pack_tensor(x), pack_tensor(target), pack(var), pack_bool(given.full), wick_float(given.eps), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_margin_ranking_loss(wick_tensor x1, wick_tensor x2, wick_tensor target, const wick_margin_loss_options* options, wick_tensor* result) {
   wick_margin_loss_options given = WICK_MARGIN_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(215, {pack_tensor(x1), pack_tensor(x2), pack_tensor(target), wick_float(given.margin), wick_int(given.reduction)}, {result});
+  return call_typed(302, {pack_tensor(x1), pack_tensor(x2), pack_tensor(target), wick_float(given.margin), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_cosine_embedding_loss(wick_tensor x1, wick_tensor x2, wick_tensor target, const wick_margin_loss_options* options, wick_tensor* result) {
   wick_margin_loss_options given = WICK_MARGIN_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(216, {pack_tensor(x1), pack_tensor(x2), pack_tensor(target), wick_float(given.margin), wick_int(given.reduction)}, {result});
+  return call_typed(303, {pack_tensor(x1), pack_tensor(x2), pack_tensor(target), wick_float(given.margin), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_triplet_margin_loss(wick_tensor anchor, wick_tensor positive, wick_tensor negative, const wick_triplet_margin_loss_options* options, wick_tensor* result) {
   wick_triplet_margin_loss_options given = WICK_TRIPLET_MARGIN_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(217, {pack_tensor(anchor), pack_tensor(positive), pack_tensor(negative), wick_float(given.margin), wick_float(given.p), wick_float(given.eps), pack_bool(given.swap), wick_int(given.reduction)}, {result});
+  return call_typed(304, {pack_tensor(anchor), pack_tensor(positive), pack_tensor(negative), wick_float(given.margin), wick_float(given.p), wick_float(given.eps), pack_bool(given.swap), wick_int(given.reduction)}, {result});
 }
 
 wick_error* wick_ctc_loss(wick_tensor log_probs, wick_tensor targets, wick_tensor input_lengths, wick_tensor target_lengths, const wick_ctc_loss_options* options, wick_tensor* result) {
   wick_ctc_loss_options given = WICK_CTC_LOSS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(218, {pack_tensor(log_probs), pack_tensor(targets), pack_tensor(input_lengths), pack_tensor(target_lengths), wick_int(given.blank), wick_int(given.reduction), pack_bool(given.zero_infinity)}, {result});
+  return call_typed(305, {pack_tensor(log_probs), pack_tensor(targets), pack_tensor(input_lengths), pack_tensor(target_lengths), wick_int(given.blank), wick_int(given.reduction), pack_bool(given.zero_infinity)}, {result});
+}
+
+wick_error* wick_hinge_embedding_loss(wick_tensor x, wick_tensor target, const wick_hinge_embedding_loss_options* options, wick_tensor* result) {
+  wick_hinge_embedding_loss_options given = WICK_HINGE_EMBEDDING_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(306, {pack_tensor(x), pack_tensor(target), wick_float(given.margin), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_soft_margin_loss(wick_tensor x, wick_tensor target, const wick_reduction_options* options, wick_tensor* result) {
+  wick_reduction_options given = WICK_REDUCTION_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(307, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_multi_margin_loss(wick_tensor x, wick_tensor target, const wick_multi_margin_loss_options* options, wick_tensor* result) {
+  wick_multi_margin_loss_options given = WICK_MULTI_MARGIN_LOSS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(308, {pack_tensor(x), pack_tensor(target), wick_float(given.p), wick_float(given.margin), pack_tensor(given.weight), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_multilabel_margin_loss(wick_tensor x, wick_tensor target, const wick_reduction_options* options, wick_tensor* result) {
+  wick_reduction_options given = WICK_REDUCTION_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(309, {pack_tensor(x), pack_tensor(target), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_multilabel_soft_margin_loss(wick_tensor x, wick_tensor target, const wick_binary_cross_entropy_options* options, wick_tensor* result) {
+  wick_binary_cross_entropy_options given = WICK_BINARY_CROSS_ENTROPY_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(310, {pack_tensor(x), pack_tensor(target), pack_tensor(given.weight), wick_int(given.reduction)}, {result});
+}
+
+wick_error* wick_linear_cross_entropy(wick_tensor x, wick_tensor linear_weight, wick_tensor target, const wick_linear_cross_entropy_options* options, wick_tensor* result) {
+  wick_linear_cross_entropy_options given = WICK_LINEAR_CROSS_ENTROPY_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(311, {pack_tensor(x), pack_tensor(linear_weight), pack_tensor(target), pack_tensor(given.linear_bias), pack_tensor(given.weight), wick_int(given.ignore_index), wick_int(given.reduction), wick_float(given.label_smoothing), pack_optional_int(given.batch_chunk_size)}, {result});
+}
+
+wick_error* wick_det(wick_tensor x, wick_tensor* result) {
+  return call_typed(312, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_slogdet(wick_tensor x, wick_tensor* sign, wick_tensor* logabsdet) {
+  return call_typed(313, {pack_tensor(x)}, {sign, logabsdet});
+}
+
+wick_error* wick_logdet(wick_tensor x, wick_tensor* result) {
+  return call_typed(314, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_matrix_power(wick_tensor x, int64_t n, wick_tensor* result) {
+  return call_typed(315, {pack_tensor(x), wick_int(n)}, {result});
+}
+
+wick_error* wick_matrix_exp(wick_tensor x, wick_tensor* result) {
+  return call_typed(316, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_linalg_vander(wick_tensor x, const wick_vander_options* options, wick_tensor* result) {
+  wick_vander_options given = WICK_VANDER_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(317, {pack_tensor(x), pack_optional_int(given.n)}, {result});
+}
+
+wick_error* wick_matrix_norm(wick_tensor x, wick_value ord, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result) {
+  wick_vector_norm_options given = WICK_VECTOR_NORM_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(318, {pack_tensor(x), pack(ord), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+}
+
+wick_error* wick_nuclear_norm(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result) {
+  wick_vector_norm_options given = WICK_VECTOR_NORM_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(319, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+}
+
+wick_error* wick_linalg_norm(wick_tensor x, wick_value ord, wick_ints dim, wick_bool keepdim, const wick_vector_norm_options* options, wick_tensor* result) {
+  wick_vector_norm_options given = WICK_VECTOR_NORM_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(320, {pack_tensor(x), pack(ord), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+}
+
+wick_error* wick_cond(wick_tensor x, double p, wick_tensor* result) {
+  return call_typed(321, {pack_tensor(x), wick_float(p)}, {result});
+}
+
+wick_error* wick_cond_named(wick_tensor x, const char* p, wick_tensor* result) {
+  return call_typed(322, {pack_tensor(x), pack_text(p)}, {result});
 }
 
 wick_error* wick_batch_norm(wick_tensor x, wick_tensor running_mean, wick_tensor running_var, const wick_batch_norm_options* options, wick_tensor* result) {
   wick_batch_norm_options given = WICK_BATCH_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(219, {pack_tensor(x), pack_tensor(running_mean), pack_tensor(running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.training), wick_float(given.momentum), wick_float(given.eps), wick_int(given.activation)}, {result});
+  return call_typed(323, {pack_tensor(x), pack_tensor(running_mean), pack_tensor(running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.training), wick_float(given.momentum), wick_float(given.eps), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_layer_norm(wick_tensor x, wick_ints normalized_shape, const wick_layer_norm_options* options, wick_tensor* result) {
   wick_layer_norm_options given = WICK_LAYER_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(220, {pack_tensor(x), pack(normalized_shape), pack_tensor(given.weight), pack_tensor(given.bias), wick_float(given.eps)}, {result});
+  return call_typed(324, {pack_tensor(x), pack(normalized_shape), pack_tensor(given.weight), pack_tensor(given.bias), wick_float(given.eps)}, {result});
 }
 
 wick_error* wick_rms_norm(wick_tensor x, wick_ints normalized_shape, const wick_rms_norm_options* options, wick_tensor* result) {
   wick_rms_norm_options given = WICK_RMS_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(221, {pack_tensor(x), pack(normalized_shape), pack_tensor(given.weight), pack(given.eps)}, {result});
+  return call_typed(325, {pack_tensor(x), pack(normalized_shape), pack_tensor(given.weight), pack(given.eps)}, {result});
 }
 
 wick_error* wick_group_norm(wick_tensor x, int64_t num_groups, const wick_group_norm_options* options, wick_tensor* result) {
   wick_group_norm_options given = WICK_GROUP_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(222, {pack_tensor(x), wick_int(num_groups), pack_tensor(given.weight), pack_tensor(given.bias), wick_float(given.eps)}, {result});
+  return call_typed(326, {pack_tensor(x), wick_int(num_groups), pack_tensor(given.weight), pack_tensor(given.bias), wick_float(given.eps)}, {result});
 }
 
 wick_error* wick_instance_norm(wick_tensor x, const wick_instance_norm_options* options, wick_tensor* result) {
   wick_instance_norm_options given = WICK_INSTANCE_NORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(223, {pack_tensor(x), pack_tensor(given.running_mean), pack_tensor(given.running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.use_input_stats), wick_float(given.momentum), wick_float(given.eps)}, {result});
+  return call_typed(327, {pack_tensor(x), pack_tensor(given.running_mean), pack_tensor(given.running_var), pack_tensor(given.weight), pack_tensor(given.bias), pack_bool(given.use_input_stats), wick_float(given.momentum), wick_float(given.eps)}, {result});
+}
+
+wick_error* wick_local_response_norm(wick_tensor x, int64_t size, const wick_local_response_options* options, wick_tensor* result) {
+  wick_local_response_options given = WICK_LOCAL_RESPONSE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(328, {pack_tensor(x), wick_int(size), wick_float(given.alpha), wick_float(given.beta), wick_float(given.k)}, {result});
 }
 
 wick_error* wick_max_pool1d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result) {
   wick_max_pool_options given = WICK_MAX_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(224, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
+  return call_typed(329, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
 }
 
 wick_error* wick_max_pool1d_with_indices(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* values, wick_tensor* indices) {
   wick_max_pool_options given = WICK_MAX_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(225, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {values, indices});
+  return call_typed(330, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {values, indices});
 }
 
 wick_error* wick_avg_pool1d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result) {
   wick_avg_pool_options given = WICK_AVG_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(226, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
+  return call_typed(331, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
 }
 
 wick_error* wick_adaptive_avg_pool1d(wick_tensor x, wick_ints output_size, wick_tensor* result) {
-  return call_typed(227, {pack_tensor(x), pack(output_size)}, {result});
+  return call_typed(332, {pack_tensor(x), pack(output_size)}, {result});
 }
 
 wick_error* wick_adaptive_max_pool1d(wick_tensor x, wick_ints output_size, wick_tensor* result) {
-  return call_typed(228, {pack_tensor(x), pack(output_size)}, {result});
+  return call_typed(333, {pack_tensor(x), pack(output_size)}, {result});
 }
 
 wick_error* wick_adaptive_max_pool1d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(229, {pack_tensor(x), pack(output_size)}, {values, indices});
+  return call_typed(334, {pack_tensor(x), pack(output_size)}, {values, indices});
 }
 
 wick_error* wick_max_pool2d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result) {
   wick_max_pool_options given = WICK_MAX_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(230, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
+  return call_typed(335, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
 }
 
 wick_error* wick_max_pool2d_with_indices(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* values, wick_tensor* indices) {
   wick_max_pool_options given = WICK_MAX_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(231, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {values, indices});
+  return call_typed(336, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {values, indices});
 }
 
 wick_error* wick_avg_pool2d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result) {
   wick_avg_pool_options given = WICK_AVG_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(232, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
+  return call_typed(337, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
 }
 
 wick_error* wick_adaptive_avg_pool2d(wick_tensor x, wick_ints output_size, wick_tensor* result) {
-  return call_typed(233, {pack_tensor(x), pack(output_size)}, {result});
+  return call_typed(338, {pack_tensor(x), pack(output_size)}, {result});
 }
 
 wick_error* wick_adaptive_max_pool2d(wick_tensor x, wick_ints output_size, wick_tensor* result) {
-  return call_typed(234, {pack_tensor(x), pack(output_size)}, {result});
+  return call_typed(339, {pack_tensor(x), pack(output_size)}, {result});
 }
 
 wick_error* wick_adaptive_max_pool2d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(235, {pack_tensor(x), pack(output_size)}, {values, indices});
+  return call_typed(340, {pack_tensor(x), pack(output_size)}, {values, indices});
 }
 
 wick_error* wick_max_pool3d(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* result) {
   wick_max_pool_options given = WICK_MAX_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(236, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
+  return call_typed(341, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {result});
 }
 
 wick_error* wick_max_pool3d_with_indices(wick_tensor x, wick_ints kernel_size, const wick_max_pool_options* options, wick_tensor* values, wick_tensor* indices) {
   wick_max_pool_options given = WICK_MAX_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(237, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {values, indices});
+  return call_typed(342, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.dilation), pack_bool(given.ceil_mode)}, {values, indices});
 }
 
 wick_error* wick_avg_pool3d(wick_tensor x, wick_ints kernel_size, const wick_avg_pool_options* options, wick_tensor* result) {
   wick_avg_pool_options given = WICK_AVG_POOL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(238, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
+  return call_typed(343, {pack_tensor(x), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_bool(given.ceil_mode), pack_bool(given.count_include_pad), pack_optional_int(given.divisor_override)}, {result});
 }
 
 wick_error* wick_adaptive_avg_pool3d(wick_tensor x, wick_ints output_size, wick_tensor* result) {
-  return call_typed(239, {pack_tensor(x), pack(output_size)}, {result});
+  return call_typed(344, {pack_tensor(x), pack(output_size)}, {result});
 }
 
 wick_error* wick_adaptive_max_pool3d(wick_tensor x, wick_ints output_size, wick_tensor* result) {
-  return call_typed(240, {pack_tensor(x), pack(output_size)}, {result});
+  return call_typed(345, {pack_tensor(x), pack(output_size)}, {result});
 }
 
 wick_error* wick_adaptive_max_pool3d_with_indices(wick_tensor x, wick_ints output_size, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(241, {pack_tensor(x), pack(output_size)}, {values, indices});
+  return call_typed(346, {pack_tensor(x), pack(output_size)}, {values, indices});
+}
+
+wick_error* wick_max_unpool1d(wick_tensor x, wick_tensor indices, wick_ints kernel_size, const wick_max_unpool_options* options, wick_tensor* result) {
+  wick_max_unpool_options given = WICK_MAX_UNPOOL_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(347, {pack_tensor(x), pack_tensor(indices), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.output_size)}, {result});
+}
+
+wick_error* wick_max_unpool2d(wick_tensor x, wick_tensor indices, wick_ints kernel_size, const wick_max_unpool_options* options, wick_tensor* result) {
+  wick_max_unpool_options given = WICK_MAX_UNPOOL_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(348, {pack_tensor(x), pack_tensor(indices), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.output_size)}, {result});
+}
+
+wick_error* wick_max_unpool3d(wick_tensor x, wick_tensor indices, wick_ints kernel_size, const wick_max_unpool_options* options, wick_tensor* result) {
+  wick_max_unpool_options given = WICK_MAX_UNPOOL_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(349, {pack_tensor(x), pack_tensor(indices), pack(kernel_size), pack_optional(given.stride), pack_optional(given.padding), pack_optional(given.output_size)}, {result});
 }
 
 wick_error* wick_matmul(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(242, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(350, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_mm(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(243, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(351, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_bmm(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(244, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(352, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_dot(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(245, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(353, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_linear(wick_tensor x, wick_tensor weight, const wick_linear_options* options, wick_tensor* result) {
   wick_linear_options given = WICK_LINEAR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(246, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+  return call_typed(354, {pack_tensor(x), pack_tensor(weight), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_linear_int8(wick_tensor x, wick_tensor weight, wick_tensor scale, const wick_linear_options* options, wick_tensor* result) {
   wick_linear_options given = WICK_LINEAR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(247, {pack_tensor(x), pack_tensor(weight), pack_tensor(scale), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+  return call_typed(355, {pack_tensor(x), pack_tensor(weight), pack_tensor(scale), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_mv(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(248, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(356, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_addmm(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result) {
   wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(249, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
+  return call_typed(357, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
 }
 
 wick_error* wick_addmm_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options) {
   wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(250, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
+  return call_typed(358, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
 }
 
 wick_error* wick_addmv(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result) {
   wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(251, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
+  return call_typed(359, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
 }
 
 wick_error* wick_addmv_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options) {
   wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(252, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
+  return call_typed(360, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
 }
 
 wick_error* wick_baddbmm(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result) {
   wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(253, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
+  return call_typed(361, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
 }
 
 wick_error* wick_baddbmm_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options) {
   wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(254, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
+  return call_typed(362, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
 }
 
 wick_error* wick_outer(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(255, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(363, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_kron(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(256, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(364, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_cross(wick_tensor a, wick_tensor b, int64_t dim, wick_tensor* result) {
-  return call_typed(257, {pack_tensor(a), pack_tensor(b), wick_int(dim)}, {result});
+  return call_typed(365, {pack_tensor(a), pack_tensor(b), wick_int(dim)}, {result});
+}
+
+wick_error* wick_addbmm(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(366, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
+}
+
+wick_error* wick_addbmm_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(367, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
+}
+
+wick_error* wick_addr(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options, wick_tensor* result) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(368, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {result});
+}
+
+wick_error* wick_addr_(wick_tensor x, wick_tensor a, wick_tensor b, const wick_add_product_options* options) {
+  wick_add_product_options given = WICK_ADD_PRODUCT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(369, {pack_tensor(x), pack_tensor(a), pack_tensor(b), pack(given.beta), pack(given.alpha)}, {});
+}
+
+wick_error* wick_inner(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(370, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_vdot(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(371, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_vecdot(wick_tensor a, wick_tensor b, int64_t dim, wick_tensor* result) {
+  return call_typed(372, {pack_tensor(a), pack_tensor(b), wick_int(dim)}, {result});
+}
+
+wick_error* wick_multi_dot(wick_tensors tensors, wick_tensor* result) {
+  return call_typed(373, {pack(tensors)}, {result});
 }
 
 wick_error* wick_quantize_blocks(wick_tensor weight, int64_t format, wick_tensor* result) {
-  return call_typed(258, {pack_tensor(weight), wick_int(format)}, {result});
+  return call_typed(374, {pack_tensor(weight), wick_int(format)}, {result});
 }
 
 wick_error* wick_dequantize_blocks(wick_tensor blocks, int64_t format, wick_tensor* result) {
-  return call_typed(259, {pack_tensor(blocks), wick_int(format)}, {result});
+  return call_typed(375, {pack_tensor(blocks), wick_int(format)}, {result});
 }
 
 wick_error* wick_interleave_blocks(wick_tensor rows, int64_t format, wick_tensor* result) {
-  return call_typed(260, {pack_tensor(rows), wick_int(format)}, {result});
+  return call_typed(376, {pack_tensor(rows), wick_int(format)}, {result});
 }
 
 wick_error* wick_deinterleave_blocks(wick_tensor blocks, int64_t format, wick_tensor* result) {
-  return call_typed(261, {pack_tensor(blocks), wick_int(format)}, {result});
+  return call_typed(377, {pack_tensor(blocks), wick_int(format)}, {result});
 }
 
 wick_error* wick_linear_blocks(wick_tensor x, wick_tensor blocks, int64_t format, const wick_linear_options* options, wick_tensor* result) {
   wick_linear_options given = WICK_LINEAR_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(262, {pack_tensor(x), pack_tensor(blocks), wick_int(format), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
+  return call_typed(378, {pack_tensor(x), pack_tensor(blocks), wick_int(format), pack_tensor(given.bias), pack_tensor(given.residual), wick_int(given.activation)}, {result});
 }
 
 wick_error* wick_embedding_blocks(wick_tensor indices, wick_tensor blocks, int64_t format, wick_tensor* result) {
-  return call_typed(263, {pack_tensor(indices), pack_tensor(blocks), wick_int(format)}, {result});
+  return call_typed(379, {pack_tensor(indices), pack_tensor(blocks), wick_int(format)}, {result});
 }
 
 wick_error* wick_rand(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(264, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(380, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn(wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(265, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(381, {pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint(int64_t low, int64_t high, wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(266, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(382, {wick_int(low), wick_int(high), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randperm(int64_t n, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(267, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(383, {wick_int(n), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_rand_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(268, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(384, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randn_like(wick_tensor x, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(269, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(385, {pack_tensor(x), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_randint_like(wick_tensor x, int64_t low, int64_t high, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(270, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(386, {pack_tensor(x), wick_int(low), wick_int(high), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_uniform_(wick_tensor x, const wick_uniform_options* options) {
   wick_uniform_options given = WICK_UNIFORM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(271, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
+  return call_typed(387, {pack_tensor(x), wick_float(given.from), wick_float(given.to), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_normal_(wick_tensor x, const wick_normal_options* options) {
   wick_normal_options given = WICK_NORMAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(272, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
+  return call_typed(388, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_bernoulli_(wick_tensor x, const wick_bernoulli_options* options) {
   wick_bernoulli_options given = WICK_BERNOULLI_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(273, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
+  return call_typed(389, {pack_tensor(x), wick_float(given.p), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_exponential_(wick_tensor x, const wick_exponential_options* options) {
   wick_exponential_options given = WICK_EXPONENTIAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(274, {pack_tensor(x), wick_float(given.lambd), pack_handle(given.generator)}, {});
+  return call_typed(390, {pack_tensor(x), wick_float(given.lambd), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_bernoulli(wick_tensor probabilities, const wick_draw_options* options, wick_tensor* result) {
   wick_draw_options given = WICK_DRAW_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(275, {pack_tensor(probabilities), pack_handle(given.generator)}, {result});
+  return call_typed(391, {pack_tensor(probabilities), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_normal(wick_tensor mean, wick_tensor std, const wick_draw_options* options, wick_tensor* result) {
   wick_draw_options given = WICK_DRAW_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(276, {pack_tensor(mean), pack_tensor(std), pack_handle(given.generator)}, {result});
+  return call_typed(392, {pack_tensor(mean), pack_tensor(std), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_normal_scalar(wick_tensor mean, wick_value std, const wick_draw_options* options, wick_tensor* result) {
   wick_draw_options given = WICK_DRAW_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(276, {pack_tensor(mean), pack(std), pack_handle(given.generator)}, {result});
+  return call_typed(392, {pack_tensor(mean), pack(std), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_normal_sized(double mean, double std, wick_ints shape, const wick_random_options* options, wick_tensor* result) {
   wick_random_options given = WICK_RANDOM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(277, {wick_float(mean), wick_float(std), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+  return call_typed(393, {wick_float(mean), wick_float(std), pack(shape), pack_handle(given.generator), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
 wick_error* wick_multinomial(wick_tensor weights, int64_t num_samples, const wick_multinomial_options* options, wick_tensor* result) {
   wick_multinomial_options given = WICK_MULTINOMIAL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(278, {pack_tensor(weights), wick_int(num_samples), pack_bool(given.replacement), pack_handle(given.generator)}, {result});
+  return call_typed(394, {pack_tensor(weights), wick_int(num_samples), pack_bool(given.replacement), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(279, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(395, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout_(wick_tensor x, const wick_dropout_options* options) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(280, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+  return call_typed(396, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_dropout1d(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(281, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(397, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout1d_(wick_tensor x, const wick_dropout_options* options) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(282, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+  return call_typed(398, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_dropout2d(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(283, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(399, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout2d_(wick_tensor x, const wick_dropout_options* options) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(284, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+  return call_typed(400, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_dropout3d(wick_tensor x, const wick_dropout_options* options, wick_tensor* result) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(285, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+  return call_typed(401, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
 }
 
 wick_error* wick_dropout3d_(wick_tensor x, const wick_dropout_options* options) {
   wick_dropout_options given = WICK_DROPOUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(286, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+  return call_typed(402, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+}
+
+wick_error* wick_cauchy_(wick_tensor x, const wick_cauchy_options* options) {
+  wick_cauchy_options given = WICK_CAUCHY_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(403, {pack_tensor(x), wick_float(given.median), wick_float(given.sigma), pack_handle(given.generator)}, {});
+}
+
+wick_error* wick_geometric_(wick_tensor x, double p, const wick_draw_options* options) {
+  wick_draw_options given = WICK_DRAW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(404, {pack_tensor(x), wick_float(p), pack_handle(given.generator)}, {});
+}
+
+wick_error* wick_log_normal_(wick_tensor x, const wick_log_normal_options* options) {
+  wick_log_normal_options given = WICK_LOG_NORMAL_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(405, {pack_tensor(x), wick_float(given.mean), wick_float(given.std), pack_handle(given.generator)}, {});
+}
+
+wick_error* wick_poisson(wick_tensor rates, const wick_draw_options* options, wick_tensor* result) {
+  wick_draw_options given = WICK_DRAW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(406, {pack_tensor(rates), pack_handle(given.generator)}, {result});
+}
+
+wick_error* wick_standard_gamma(wick_tensor concentration, const wick_draw_options* options, wick_tensor* result) {
+  wick_draw_options given = WICK_DRAW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(407, {pack_tensor(concentration), pack_handle(given.generator)}, {result});
+}
+
+wick_error* wick_alpha_dropout(wick_tensor x, const wick_alpha_dropout_options* options, wick_tensor* result) {
+  wick_alpha_dropout_options given = WICK_ALPHA_DROPOUT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(408, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {result});
+}
+
+wick_error* wick_alpha_dropout_(wick_tensor x, const wick_alpha_dropout_options* options) {
+  wick_alpha_dropout_options given = WICK_ALPHA_DROPOUT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(409, {pack_tensor(x), wick_float(given.p), pack_bool(given.training), pack_handle(given.generator)}, {});
+}
+
+wick_error* wick_rrelu(wick_tensor x, const wick_rrelu_options* options, wick_tensor* result) {
+  wick_rrelu_options given = WICK_RRELU_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(410, {pack_tensor(x), wick_float(given.lower), wick_float(given.upper), pack_bool(given.training), pack_handle(given.generator)}, {result});
+}
+
+wick_error* wick_rrelu_(wick_tensor x, const wick_rrelu_options* options) {
+  wick_rrelu_options given = WICK_RRELU_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(411, {pack_tensor(x), wick_float(given.lower), wick_float(given.upper), pack_bool(given.training), pack_handle(given.generator)}, {});
 }
 
 wick_error* wick_flip(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(287, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(412, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_roll(wick_tensor x, wick_ints shifts, wick_ints dims, wick_tensor* result) {
-  return call_typed(288, {pack_tensor(x), pack(shifts), pack(dims)}, {result});
+  return call_typed(413, {pack_tensor(x), pack(shifts), pack(dims)}, {result});
 }
 
 wick_error* wick_rot90(wick_tensor x, int64_t k, wick_ints dims, wick_tensor* result) {
-  return call_typed(289, {pack_tensor(x), wick_int(k), pack(dims)}, {result});
+  return call_typed(414, {pack_tensor(x), wick_int(k), pack(dims)}, {result});
 }
 
 wick_error* wick_repeat(wick_tensor x, wick_ints repeats, wick_tensor* result) {
-  return call_typed(290, {pack_tensor(x), pack(repeats)}, {result});
+  return call_typed(415, {pack_tensor(x), pack(repeats)}, {result});
 }
 
 wick_error* wick_tile(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(291, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(416, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_pad(wick_tensor x, wick_ints pad, const wick_pad_options* options, wick_tensor* result) {
   wick_pad_options given = WICK_PAD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(292, {pack_tensor(x), pack(pad), wick_int(given.mode), pack(given.value)}, {result});
+  return call_typed(417, {pack_tensor(x), pack(pad), wick_int(given.mode), pack(given.value)}, {result});
 }
 
 wick_error* wick_pixel_shuffle(wick_tensor x, int64_t upscale_factor, wick_tensor* result) {
-  return call_typed(293, {pack_tensor(x), wick_int(upscale_factor)}, {result});
+  return call_typed(418, {pack_tensor(x), wick_int(upscale_factor)}, {result});
 }
 
 wick_error* wick_pixel_unshuffle(wick_tensor x, int64_t downscale_factor, wick_tensor* result) {
-  return call_typed(294, {pack_tensor(x), wick_int(downscale_factor)}, {result});
+  return call_typed(419, {pack_tensor(x), wick_int(downscale_factor)}, {result});
 }
 
 wick_error* wick_im2col(wick_tensor x, wick_ints kernel_size, const wick_im2col_options* options, wick_tensor* result) {
   wick_im2col_options given = WICK_IM2COL_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(295, {pack_tensor(x), pack(kernel_size), pack_optional(given.dilation), pack_optional(given.padding), pack_optional(given.stride)}, {result});
+  return call_typed(420, {pack_tensor(x), pack(kernel_size), pack_optional(given.dilation), pack_optional(given.padding), pack_optional(given.stride)}, {result});
 }
 
 wick_error* wick_one_hot(wick_tensor x, const wick_one_hot_options* options, wick_tensor* result) {
   wick_one_hot_options given = WICK_ONE_HOT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(296, {pack_tensor(x), wick_int(given.num_classes)}, {result});
+  return call_typed(421, {pack_tensor(x), wick_int(given.num_classes)}, {result});
+}
+
+wick_error* wick_fliplr(wick_tensor x, wick_tensor* result) {
+  return call_typed(422, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_flipud(wick_tensor x, wick_tensor* result) {
+  return call_typed(423, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_channel_shuffle(wick_tensor x, int64_t groups, wick_tensor* result) {
+  return call_typed(424, {pack_tensor(x), wick_int(groups)}, {result});
+}
+
+wick_error* wick_cartesian_prod(wick_tensors tensors, wick_tensor* result) {
+  return call_typed(425, {pack(tensors)}, {result});
+}
+
+wick_error* wick_combinations(wick_tensor x, const wick_combinations_options* options, wick_tensor* result) {
+  wick_combinations_options given = WICK_COMBINATIONS_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(426, {pack_tensor(x), wick_int(given.r), pack_bool(given.with_replacement)}, {result});
 }
 
 wick_error* wick_sum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(297, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(427, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(298, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(428, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_prod(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(299, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(429, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_var(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(300, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(430, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_std(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* result) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(301, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
+  return call_typed(431, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {result});
 }
 
 wick_error* wick_logsumexp(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(302, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(432, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_amax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(303, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(433, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_amin(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(304, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(434, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_max(wick_tensor x, wick_tensor* result) {
-  return call_typed(305, {pack_tensor(x)}, {result});
+  return call_typed(435, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_min(wick_tensor x, wick_tensor* result) {
-  return call_typed(306, {pack_tensor(x)}, {result});
+  return call_typed(436, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_max_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(307, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(437, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_min_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(308, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(438, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_argmax(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(309, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
+  return call_typed(439, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_argmin(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(310, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
+  return call_typed(440, {pack_tensor(x), pack_optional_int(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_any(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(311, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(441, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
 }
 
 wick_error* wick_all(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* result) {
-  return call_typed(312, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+  return call_typed(442, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {result});
+}
+
+wick_error* wick_sum_to_size(wick_tensor x, wick_ints shape, wick_tensor* result) {
+  return call_typed(443, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_interpolate(wick_tensor x, const wick_interpolate_options* options, wick_tensor* result) {
   wick_interpolate_options given = WICK_INTERPOLATE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(313, {pack_tensor(x), pack_optional(given.sizes), pack_optional(given.scale_factor), wick_int(given.mode), pack_bool(given.align_corners), pack_bool(given.recompute_scale_factor), pack_bool(given.antialias)}, {result});
+  return call_typed(444, {pack_tensor(x), pack_optional(given.sizes), pack_optional(given.scale_factor), wick_int(given.mode), pack_bool(given.align_corners), pack_bool(given.recompute_scale_factor), pack_bool(given.antialias)}, {result});
 }
 
 wick_error* wick_grid_sample(wick_tensor x, wick_tensor grid, const wick_grid_sample_options* options, wick_tensor* result) {
   wick_grid_sample_options given = WICK_GRID_SAMPLE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(314, {pack_tensor(x), pack_tensor(grid), wick_int(given.mode), wick_int(given.padding_mode), pack_bool(given.align_corners)}, {result});
+  return call_typed(445, {pack_tensor(x), pack_tensor(grid), wick_int(given.mode), wick_int(given.padding_mode), pack_bool(given.align_corners)}, {result});
 }
 
 wick_error* wick_cumsum(wick_tensor x, int64_t dim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(315, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
+  return call_typed(446, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_cumsum_(wick_tensor x, int64_t dim, const wick_sum_options* options) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(316, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {});
+  return call_typed(447, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {});
 }
 
 wick_error* wick_cumprod(wick_tensor x, int64_t dim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(317, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
+  return call_typed(448, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_cumprod_(wick_tensor x, int64_t dim, const wick_sum_options* options) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(318, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {});
+  return call_typed(449, {pack_tensor(x), wick_int(dim), pack_dtype(given.dtype)}, {});
 }
 
 wick_error* wick_cummax(wick_tensor x, int64_t dim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(319, {pack_tensor(x), wick_int(dim)}, {values, indices});
+  return call_typed(450, {pack_tensor(x), wick_int(dim)}, {values, indices});
 }
 
 wick_error* wick_cummin(wick_tensor x, int64_t dim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(320, {pack_tensor(x), wick_int(dim)}, {values, indices});
+  return call_typed(451, {pack_tensor(x), wick_int(dim)}, {values, indices});
 }
 
 wick_error* wick_logcumsumexp(wick_tensor x, int64_t dim, wick_tensor* result) {
-  return call_typed(321, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(452, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_diff(wick_tensor x, int64_t n, int64_t dim, const wick_diff_options* options, wick_tensor* result) {
   wick_diff_options given = WICK_DIFF_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(322, {pack_tensor(x), wick_int(n), wick_int(dim), pack_tensor(given.prepend), pack_tensor(given.append)}, {result});
+  return call_typed(453, {pack_tensor(x), wick_int(n), wick_int(dim), pack_tensor(given.prepend), pack_tensor(given.append)}, {result});
 }
 
 wick_error* wick_scatter(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result) {
-  return call_typed(323, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
+  return call_typed(454, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
 }
 
 wick_error* wick_scatter_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, wick_tensor* result) {
-  return call_typed(323, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src)}, {result});
+  return call_typed(454, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src)}, {result});
 }
 
 wick_error* wick_scatter_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src) {
-  return call_typed(324, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
+  return call_typed(455, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
 }
 
 wick_error* wick_scatter_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value src) {
-  return call_typed(324, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src)}, {});
+  return call_typed(455, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src)}, {});
 }
 
 wick_error* wick_scatter_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, wick_tensor* result) {
-  return call_typed(325, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
+  return call_typed(456, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {result});
 }
 
 wick_error* wick_scatter_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src) {
-  return call_typed(326, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
+  return call_typed(457, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src)}, {});
 }
 
 wick_error* wick_scatter_reduce(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result) {
   wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(327, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src), wick_int(reduce), pack_bool(given.include_self)}, {result});
+  return call_typed(458, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src), wick_int(reduce), pack_bool(given.include_self)}, {result});
 }
 
 wick_error* wick_scatter_reduce_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result) {
   wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(327, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src), wick_int(reduce), pack_bool(given.include_self)}, {result});
+  return call_typed(458, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src), wick_int(reduce), pack_bool(given.include_self)}, {result});
 }
 
 wick_error* wick_scatter_reduce_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor src, int64_t reduce, const wick_scatter_reduce_options* options) {
   wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(328, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src), wick_int(reduce), pack_bool(given.include_self)}, {});
+  return call_typed(459, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(src), wick_int(reduce), pack_bool(given.include_self)}, {});
 }
 
 wick_error* wick_scatter_reduce_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value src, int64_t reduce, const wick_scatter_reduce_options* options) {
   wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(328, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src), wick_int(reduce), pack_bool(given.include_self)}, {});
+  return call_typed(459, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(src), wick_int(reduce), pack_bool(given.include_self)}, {});
 }
 
 wick_error* wick_index_add(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, const wick_index_add_options* options, wick_tensor* result) {
   wick_index_add_options given = WICK_INDEX_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(329, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), pack(given.alpha)}, {result});
+  return call_typed(460, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), pack(given.alpha)}, {result});
 }
 
 wick_error* wick_index_add_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, const wick_index_add_options* options) {
   wick_index_add_options given = WICK_INDEX_ADD_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(330, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), pack(given.alpha)}, {});
+  return call_typed(461, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), pack(given.alpha)}, {});
 }
 
 wick_error* wick_index_copy(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, wick_tensor* result) {
-  return call_typed(331, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source)}, {result});
+  return call_typed(462, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source)}, {result});
 }
 
 wick_error* wick_index_copy_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source) {
-  return call_typed(332, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source)}, {});
+  return call_typed(463, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source)}, {});
 }
 
 wick_error* wick_index_fill(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor value, wick_tensor* result) {
-  return call_typed(333, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(value)}, {result});
+  return call_typed(464, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(value)}, {result});
 }
 
 wick_error* wick_index_fill_scalar(wick_tensor x, int64_t dim, wick_tensor index, wick_value value, wick_tensor* result) {
-  return call_typed(333, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(value)}, {result});
+  return call_typed(464, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(value)}, {result});
 }
 
 wick_error* wick_index_fill_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor value) {
-  return call_typed(334, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(value)}, {});
+  return call_typed(465, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(value)}, {});
 }
 
 wick_error* wick_index_fill_scalar_(wick_tensor x, int64_t dim, wick_tensor index, wick_value value) {
-  return call_typed(334, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(value)}, {});
+  return call_typed(465, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack(value)}, {});
 }
 
 wick_error* wick_index_put(wick_tensor x, wick_values indices, wick_tensor values, const wick_index_put_options* options, wick_tensor* result) {
   wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(335, {pack_tensor(x), pack(indices), pack_tensor(values), pack_bool(given.accumulate)}, {result});
+  return call_typed(466, {pack_tensor(x), pack(indices), pack_tensor(values), pack_bool(given.accumulate)}, {result});
 }
 
 wick_error* wick_index_put_scalar(wick_tensor x, wick_values indices, wick_value values, const wick_index_put_options* options, wick_tensor* result) {
   wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(335, {pack_tensor(x), pack(indices), pack(values), pack_bool(given.accumulate)}, {result});
+  return call_typed(466, {pack_tensor(x), pack(indices), pack(values), pack_bool(given.accumulate)}, {result});
 }
 
 wick_error* wick_index_put_(wick_tensor x, wick_values indices, wick_tensor values, const wick_index_put_options* options) {
   wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(336, {pack_tensor(x), pack(indices), pack_tensor(values), pack_bool(given.accumulate)}, {});
+  return call_typed(467, {pack_tensor(x), pack(indices), pack_tensor(values), pack_bool(given.accumulate)}, {});
 }
 
 wick_error* wick_index_put_scalar_(wick_tensor x, wick_values indices, wick_value values, const wick_index_put_options* options) {
   wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(336, {pack_tensor(x), pack(indices), pack(values), pack_bool(given.accumulate)}, {});
+  return call_typed(467, {pack_tensor(x), pack(indices), pack(values), pack_bool(given.accumulate)}, {});
 }
 
 wick_error* wick_masked_scatter(wick_tensor x, wick_tensor mask, wick_tensor source, wick_tensor* result) {
-  return call_typed(337, {pack_tensor(x), pack_tensor(mask), pack_tensor(source)}, {result});
+  return call_typed(468, {pack_tensor(x), pack_tensor(mask), pack_tensor(source)}, {result});
 }
 
 wick_error* wick_masked_scatter_(wick_tensor x, wick_tensor mask, wick_tensor source) {
-  return call_typed(338, {pack_tensor(x), pack_tensor(mask), pack_tensor(source)}, {});
+  return call_typed(469, {pack_tensor(x), pack_tensor(mask), pack_tensor(source)}, {});
+}
+
+wick_error* wick_index_reduce(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, int64_t reduce, const wick_scatter_reduce_options* options, wick_tensor* result) {
+  wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(470, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), wick_int(reduce), pack_bool(given.include_self)}, {result});
+}
+
+wick_error* wick_index_reduce_(wick_tensor x, int64_t dim, wick_tensor index, wick_tensor source, int64_t reduce, const wick_scatter_reduce_options* options) {
+  wick_scatter_reduce_options given = WICK_SCATTER_REDUCE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(471, {pack_tensor(x), wick_int(dim), pack_tensor(index), pack_tensor(source), wick_int(reduce), pack_bool(given.include_self)}, {});
+}
+
+wick_error* wick_put(wick_tensor x, wick_tensor index, wick_tensor source, const wick_index_put_options* options, wick_tensor* result) {
+  wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(472, {pack_tensor(x), pack_tensor(index), pack_tensor(source), pack_bool(given.accumulate)}, {result});
+}
+
+wick_error* wick_put_(wick_tensor x, wick_tensor index, wick_tensor source, const wick_index_put_options* options) {
+  wick_index_put_options given = WICK_INDEX_PUT_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(473, {pack_tensor(x), pack_tensor(index), pack_tensor(source), pack_bool(given.accumulate)}, {});
+}
+
+wick_error* wick_select_scatter(wick_tensor x, wick_tensor src, int64_t dim, int64_t index, wick_tensor* result) {
+  return call_typed(474, {pack_tensor(x), pack_tensor(src), wick_int(dim), wick_int(index)}, {result});
+}
+
+wick_error* wick_slice_scatter(wick_tensor x, wick_tensor src, int64_t dim, int64_t start, int64_t end, int64_t step, wick_tensor* result) {
+  return call_typed(475, {pack_tensor(x), pack_tensor(src), wick_int(dim), pack_optional_int(start), pack_optional_int(end), wick_int(step)}, {result});
+}
+
+wick_error* wick_diagonal_scatter(wick_tensor x, wick_tensor src, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result) {
+  return call_typed(476, {pack_tensor(x), pack_tensor(src), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
 }
 
 wick_error* wick_sort(wick_tensor x, int64_t dim, const wick_sort_options* options, wick_tensor* values, wick_tensor* indices) {
   wick_sort_options given = WICK_SORT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(339, {pack_tensor(x), wick_int(dim), pack_bool(given.descending), pack_bool(given.stable)}, {values, indices});
+  return call_typed(477, {pack_tensor(x), wick_int(dim), pack_bool(given.descending), pack_bool(given.stable)}, {values, indices});
 }
 
 wick_error* wick_argsort(wick_tensor x, int64_t dim, const wick_sort_options* options, wick_tensor* result) {
   wick_sort_options given = WICK_SORT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(340, {pack_tensor(x), wick_int(dim), pack_bool(given.descending), pack_bool(given.stable)}, {result});
+  return call_typed(478, {pack_tensor(x), wick_int(dim), pack_bool(given.descending), pack_bool(given.stable)}, {result});
 }
 
 wick_error* wick_topk(wick_tensor x, int64_t k, int64_t dim, const wick_topk_options* options, wick_tensor* values, wick_tensor* indices) {
   wick_topk_options given = WICK_TOPK_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(341, {pack_tensor(x), wick_int(k), wick_int(dim), pack_bool(given.largest), pack_bool(given.sorted)}, {values, indices});
+  return call_typed(479, {pack_tensor(x), wick_int(k), wick_int(dim), pack_bool(given.largest), pack_bool(given.sorted)}, {values, indices});
 }
 
 wick_error* wick_kthvalue(wick_tensor x, int64_t k, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(342, {pack_tensor(x), wick_int(k), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(480, {pack_tensor(x), wick_int(k), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_searchsorted(wick_tensor sorted_sequence, wick_tensor values, const wick_search_sorted_options* options, wick_tensor* result) {
   wick_search_sorted_options given = WICK_SEARCH_SORTED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(343, {pack_tensor(sorted_sequence), pack_tensor(values), pack_bool(given.out_int32), pack_bool(given.right), pack_tensor(given.sorter)}, {result});
+  return call_typed(481, {pack_tensor(sorted_sequence), pack_tensor(values), pack_bool(given.out_int32), pack_bool(given.right), pack_tensor(given.sorter)}, {result});
 }
 
 wick_error* wick_searchsorted_scalar(wick_tensor sorted_sequence, wick_value values, const wick_search_sorted_options* options, wick_tensor* result) {
   wick_search_sorted_options given = WICK_SEARCH_SORTED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(343, {pack_tensor(sorted_sequence), pack(values), pack_bool(given.out_int32), pack_bool(given.right), pack_tensor(given.sorter)}, {result});
+  return call_typed(481, {pack_tensor(sorted_sequence), pack(values), pack_bool(given.out_int32), pack_bool(given.right), pack_tensor(given.sorter)}, {result});
 }
 
 wick_error* wick_bucketize(wick_tensor x, wick_tensor boundaries, const wick_bucketize_options* options, wick_tensor* result) {
   wick_bucketize_options given = WICK_BUCKETIZE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(344, {pack_tensor(x), pack_tensor(boundaries), pack_bool(given.out_int32), pack_bool(given.right)}, {result});
+  return call_typed(482, {pack_tensor(x), pack_tensor(boundaries), pack_bool(given.out_int32), pack_bool(given.right)}, {result});
 }
 
 wick_error* wick_isin(wick_tensor elements, wick_tensor test_elements, const wick_is_in_options* options, wick_tensor* result) {
   wick_is_in_options given = WICK_IS_IN_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(345, {pack_tensor(elements), pack_tensor(test_elements), pack_bool(given.assume_unique), pack_bool(given.invert)}, {result});
+  return call_typed(483, {pack_tensor(elements), pack_tensor(test_elements), pack_bool(given.assume_unique), pack_bool(given.invert)}, {result});
 }
 
 wick_error* wick_isin_scalar(wick_tensor elements, wick_value test_elements, const wick_is_in_options* options, wick_tensor* result) {
   wick_is_in_options given = WICK_IS_IN_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(345, {pack_tensor(elements), pack(test_elements), pack_bool(given.assume_unique), pack_bool(given.invert)}, {result});
+  return call_typed(483, {pack_tensor(elements), pack(test_elements), pack_bool(given.assume_unique), pack_bool(given.invert)}, {result});
 }
 
 wick_error* wick_nonzero(wick_tensor x, wick_tensor* result) {
-  return call_typed(346, {pack_tensor(x)}, {result});
+  return call_typed(484, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_nonzero_as_tuple(wick_tensor x, wick_tensors* result) {
-  return call_typed(347, {pack_tensor(x)}, {result});
+  return call_typed(485, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_argwhere(wick_tensor x, wick_tensor* result) {
-  return call_typed(348, {pack_tensor(x)}, {result});
+  return call_typed(486, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_unique(wick_tensor x, int64_t dim, const wick_unique_options* options, wick_tensor* values, wick_tensor* inverse, wick_tensor* counts) {
   wick_unique_options given = WICK_UNIQUE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(349, {pack_tensor(x), pack_optional_int(dim), pack_bool(given.return_inverse), pack_bool(given.return_counts)}, {values, inverse, counts});
+  return call_typed(487, {pack_tensor(x), pack_optional_int(dim), pack_bool(given.return_inverse), pack_bool(given.return_counts)}, {values, inverse, counts});
 }
 
 wick_error* wick_unique_consecutive(wick_tensor x, int64_t dim, const wick_unique_options* options, wick_tensor* values, wick_tensor* inverse, wick_tensor* counts) {
   wick_unique_options given = WICK_UNIQUE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(350, {pack_tensor(x), pack_optional_int(dim), pack_bool(given.return_inverse), pack_bool(given.return_counts)}, {values, inverse, counts});
+  return call_typed(488, {pack_tensor(x), pack_optional_int(dim), pack_bool(given.return_inverse), pack_bool(given.return_counts)}, {values, inverse, counts});
 }
 
 wick_error* wick_exp2(wick_tensor x, wick_tensor* result) {
-  return call_typed(351, {pack_tensor(x)}, {result});
+  return call_typed(489, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_exp2_(wick_tensor x) {
-  return call_typed(352, {pack_tensor(x)}, {});
+  return call_typed(490, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log2(wick_tensor x, wick_tensor* result) {
-  return call_typed(353, {pack_tensor(x)}, {result});
+  return call_typed(491, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log2_(wick_tensor x) {
-  return call_typed(354, {pack_tensor(x)}, {});
+  return call_typed(492, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log10(wick_tensor x, wick_tensor* result) {
-  return call_typed(355, {pack_tensor(x)}, {result});
+  return call_typed(493, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log10_(wick_tensor x) {
-  return call_typed(356, {pack_tensor(x)}, {});
+  return call_typed(494, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_erfc(wick_tensor x, wick_tensor* result) {
-  return call_typed(357, {pack_tensor(x)}, {result});
+  return call_typed(495, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_erfc_(wick_tensor x) {
-  return call_typed(358, {pack_tensor(x)}, {});
+  return call_typed(496, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_erfinv(wick_tensor x, wick_tensor* result) {
-  return call_typed(359, {pack_tensor(x)}, {result});
+  return call_typed(497, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_erfinv_(wick_tensor x) {
-  return call_typed(360, {pack_tensor(x)}, {});
+  return call_typed(498, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_lgamma(wick_tensor x, wick_tensor* result) {
-  return call_typed(361, {pack_tensor(x)}, {result});
+  return call_typed(499, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_lgamma_(wick_tensor x) {
-  return call_typed(362, {pack_tensor(x)}, {});
+  return call_typed(500, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_digamma(wick_tensor x, wick_tensor* result) {
-  return call_typed(363, {pack_tensor(x)}, {result});
+  return call_typed(501, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_digamma_(wick_tensor x) {
-  return call_typed(364, {pack_tensor(x)}, {});
+  return call_typed(502, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_logit(wick_tensor x, const wick_logit_options* options, wick_tensor* result) {
   wick_logit_options given = WICK_LOGIT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(365, {pack_tensor(x), pack(given.eps)}, {result});
+  return call_typed(503, {pack_tensor(x), pack(given.eps)}, {result});
 }
 
 wick_error* wick_logit_(wick_tensor x, const wick_logit_options* options) {
   wick_logit_options given = WICK_LOGIT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(366, {pack_tensor(x), pack(given.eps)}, {});
+  return call_typed(504, {pack_tensor(x), pack(given.eps)}, {});
 }
 
 wick_error* wick_logaddexp(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(367, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(505, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_xlogy(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(368, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(506, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_xlogy_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
-  return call_typed(368, {pack_tensor(a), pack(b)}, {result});
+  return call_typed(506, {pack_tensor(a), pack(b)}, {result});
 }
 
 wick_error* wick_xlogy_(wick_tensor x, wick_tensor other) {
-  return call_typed(369, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(507, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_xlogy_scalar_(wick_tensor x, wick_value other) {
-  return call_typed(369, {pack_tensor(x), pack(other)}, {});
+  return call_typed(507, {pack_tensor(x), pack(other)}, {});
+}
+
+wick_error* wick_xlog1py(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(508, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_xlog1py_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(508, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_logaddexp2(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(509, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_entr(wick_tensor x, wick_tensor* result) {
+  return call_typed(510, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_erfcx(wick_tensor x, wick_tensor* result) {
+  return call_typed(511, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_ndtr(wick_tensor x, wick_tensor* result) {
+  return call_typed(512, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_log_ndtr(wick_tensor x, wick_tensor* result) {
+  return call_typed(513, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_ndtri(wick_tensor x, wick_tensor* result) {
+  return call_typed(514, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_polygamma(int64_t n, wick_tensor self, wick_tensor* result) {
+  return call_typed(515, {wick_int(n), pack_tensor(self)}, {result});
+}
+
+wick_error* wick_polygamma_(wick_tensor x, int64_t n) {
+  return call_typed(516, {pack_tensor(x), wick_int(n)}, {});
+}
+
+wick_error* wick_mvlgamma(wick_tensor x, int64_t p, wick_tensor* result) {
+  return call_typed(517, {pack_tensor(x), wick_int(p)}, {result});
+}
+
+wick_error* wick_mvlgamma_(wick_tensor x, int64_t p) {
+  return call_typed(518, {pack_tensor(x), wick_int(p)}, {});
+}
+
+wick_error* wick_igamma(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(519, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_igamma_(wick_tensor x, wick_tensor other) {
+  return call_typed(520, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_igammac(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(521, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_igammac_(wick_tensor x, wick_tensor other) {
+  return call_typed(522, {pack_tensor(x), pack_tensor(other)}, {});
+}
+
+wick_error* wick_zeta(wick_tensor a, wick_tensor b, wick_tensor* result) {
+  return call_typed(523, {pack_tensor(a), pack_tensor(b)}, {result});
+}
+
+wick_error* wick_zeta_scalar(wick_tensor a, wick_value b, wick_tensor* result) {
+  return call_typed(523, {pack_tensor(a), pack(b)}, {result});
+}
+
+wick_error* wick_i0(wick_tensor x, wick_tensor* result) {
+  return call_typed(524, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_i0_(wick_tensor x) {
+  return call_typed(525, {pack_tensor(x)}, {});
+}
+
+wick_error* wick_i0e(wick_tensor x, wick_tensor* result) {
+  return call_typed(526, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_i1(wick_tensor x, wick_tensor* result) {
+  return call_typed(527, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_i1e(wick_tensor x, wick_tensor* result) {
+  return call_typed(528, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_bessel_j0(wick_tensor x, wick_tensor* result) {
+  return call_typed(529, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_bessel_j1(wick_tensor x, wick_tensor* result) {
+  return call_typed(530, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_aminmax(wick_tensor x, wick_ints dim, wick_bool keepdim, wick_tensor* min, wick_tensor* max) {
-  return call_typed(370, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {min, max});
+  return call_typed(531, {pack_tensor(x), pack(dim), pack_bool(keepdim)}, {min, max});
 }
 
 wick_error* wick_count_nonzero(wick_tensor x, wick_ints dim, wick_tensor* result) {
-  return call_typed(371, {pack_tensor(x), pack(dim)}, {result});
+  return call_typed(532, {pack_tensor(x), pack(dim)}, {result});
 }
 
 wick_error* wick_nansum(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(372, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(533, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_nanmean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_sum_options* options, wick_tensor* result) {
   wick_sum_options given = WICK_SUM_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(373, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
+  return call_typed(534, {pack_tensor(x), pack(dim), pack_bool(keepdim), pack_dtype(given.dtype)}, {result});
 }
 
 wick_error* wick_std_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* std, wick_tensor* mean) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(374, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {std, mean});
+  return call_typed(535, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {std, mean});
 }
 
 wick_error* wick_var_mean(wick_tensor x, wick_ints dim, wick_bool keepdim, const wick_variance_options* options, wick_tensor* var, wick_tensor* mean) {
   wick_variance_options given = WICK_VARIANCE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(375, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {var, mean});
+  return call_typed(536, {pack_tensor(x), pack(dim), pack_bool(keepdim), wick_float(given.correction)}, {var, mean});
 }
 
 wick_error* wick_cov(wick_tensor x, const wick_cov_options* options, wick_tensor* result) {
   wick_cov_options given = WICK_COV_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(376, {pack_tensor(x), wick_int(given.correction), pack_tensor(given.fweights), pack_tensor(given.aweights)}, {result});
+  return call_typed(537, {pack_tensor(x), wick_int(given.correction), pack_tensor(given.fweights), pack_tensor(given.aweights)}, {result});
 }
 
 wick_error* wick_corrcoef(wick_tensor x, wick_tensor* result) {
-  return call_typed(377, {pack_tensor(x)}, {result});
+  return call_typed(538, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_trace(wick_tensor x, wick_tensor* result) {
-  return call_typed(378, {pack_tensor(x)}, {result});
+  return call_typed(539, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_median(wick_tensor x, wick_tensor* result) {
-  return call_typed(379, {pack_tensor(x)}, {result});
+  return call_typed(540, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_median_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(380, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(541, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_mode(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
-  return call_typed(381, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+  return call_typed(542, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
 }
 
 wick_error* wick_quantile(wick_tensor x, wick_tensor q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result) {
   wick_quantile_options given = WICK_QUANTILE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(382, {pack_tensor(x), pack_tensor(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
+  return call_typed(543, {pack_tensor(x), pack_tensor(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
 }
 
 wick_error* wick_quantile_scalar(wick_tensor x, wick_value q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result) {
   wick_quantile_options given = WICK_QUANTILE_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(382, {pack_tensor(x), pack(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
+  return call_typed(543, {pack_tensor(x), pack(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
 }
 
 wick_error* wick_histc(wick_tensor x, const wick_histc_options* options, wick_tensor* result) {
   wick_histc_options given = WICK_HISTC_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(383, {pack_tensor(x), wick_int(given.bins), wick_float(given.min), wick_float(given.max)}, {result});
+  return call_typed(544, {pack_tensor(x), wick_int(given.bins), wick_float(given.min), wick_float(given.max)}, {result});
 }
 
 wick_error* wick_bincount(wick_tensor x, const wick_bincount_options* options, wick_tensor* result) {
   wick_bincount_options given = WICK_BINCOUNT_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(384, {pack_tensor(x), pack_tensor(given.weights), wick_int(given.minlength)}, {result});
+  return call_typed(545, {pack_tensor(x), pack_tensor(given.weights), wick_int(given.minlength)}, {result});
+}
+
+wick_error* wick_nanmedian(wick_tensor x, wick_tensor* result) {
+  return call_typed(546, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_nanmedian_dim(wick_tensor x, int64_t dim, wick_bool keepdim, wick_tensor* values, wick_tensor* indices) {
+  return call_typed(547, {pack_tensor(x), wick_int(dim), pack_bool(keepdim)}, {values, indices});
+}
+
+wick_error* wick_nanquantile(wick_tensor x, wick_tensor q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result) {
+  wick_quantile_options given = WICK_QUANTILE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(548, {pack_tensor(x), pack_tensor(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
+}
+
+wick_error* wick_nanquantile_scalar(wick_tensor x, wick_value q, int64_t dim, wick_bool keepdim, const wick_quantile_options* options, wick_tensor* result) {
+  wick_quantile_options given = WICK_QUANTILE_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(548, {pack_tensor(x), pack(q), pack_optional_int(dim), pack_bool(keepdim), wick_int(given.interpolation)}, {result});
+}
+
+wick_error* wick_histogram(wick_tensor x, const wick_histogram_options* options, wick_tensor* hist, wick_tensor* bin_edges) {
+  wick_histogram_options given = WICK_HISTOGRAM_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(549, {pack_tensor(x), wick_int(given.bins), pack_optional(given.range), pack_tensor(given.weight), pack_bool(given.density)}, {hist, bin_edges});
+}
+
+wick_error* wick_histogram_edges(wick_tensor x, wick_tensor edges, const wick_histogram_edges_options* options, wick_tensor* hist, wick_tensor* bin_edges) {
+  wick_histogram_edges_options given = WICK_HISTOGRAM_EDGES_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(550, {pack_tensor(x), pack_tensor(edges), pack_tensor(given.weight), pack_bool(given.density)}, {hist, bin_edges});
 }
 
 wick_error* wick_sin(wick_tensor x, wick_tensor* result) {
-  return call_typed(385, {pack_tensor(x)}, {result});
+  return call_typed(551, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sin_(wick_tensor x) {
-  return call_typed(386, {pack_tensor(x)}, {});
+  return call_typed(552, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_cos(wick_tensor x, wick_tensor* result) {
-  return call_typed(387, {pack_tensor(x)}, {result});
+  return call_typed(553, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_cos_(wick_tensor x) {
-  return call_typed(388, {pack_tensor(x)}, {});
+  return call_typed(554, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_tanh(wick_tensor x, wick_tensor* result) {
-  return call_typed(389, {pack_tensor(x)}, {result});
+  return call_typed(555, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_tanh_(wick_tensor x) {
-  return call_typed(390, {pack_tensor(x)}, {});
+  return call_typed(556, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_tan(wick_tensor x, wick_tensor* result) {
-  return call_typed(391, {pack_tensor(x)}, {result});
+  return call_typed(557, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_tan_(wick_tensor x) {
-  return call_typed(392, {pack_tensor(x)}, {});
+  return call_typed(558, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sinh(wick_tensor x, wick_tensor* result) {
-  return call_typed(393, {pack_tensor(x)}, {result});
+  return call_typed(559, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sinh_(wick_tensor x) {
-  return call_typed(394, {pack_tensor(x)}, {});
+  return call_typed(560, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_cosh(wick_tensor x, wick_tensor* result) {
-  return call_typed(395, {pack_tensor(x)}, {result});
+  return call_typed(561, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_cosh_(wick_tensor x) {
-  return call_typed(396, {pack_tensor(x)}, {});
+  return call_typed(562, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_asin(wick_tensor x, wick_tensor* result) {
-  return call_typed(397, {pack_tensor(x)}, {result});
+  return call_typed(563, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_asin_(wick_tensor x) {
-  return call_typed(398, {pack_tensor(x)}, {});
+  return call_typed(564, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_acos(wick_tensor x, wick_tensor* result) {
-  return call_typed(399, {pack_tensor(x)}, {result});
+  return call_typed(565, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_acos_(wick_tensor x) {
-  return call_typed(400, {pack_tensor(x)}, {});
+  return call_typed(566, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_atan(wick_tensor x, wick_tensor* result) {
-  return call_typed(401, {pack_tensor(x)}, {result});
+  return call_typed(567, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_atan_(wick_tensor x) {
-  return call_typed(402, {pack_tensor(x)}, {});
+  return call_typed(568, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_asinh(wick_tensor x, wick_tensor* result) {
-  return call_typed(403, {pack_tensor(x)}, {result});
+  return call_typed(569, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_asinh_(wick_tensor x) {
-  return call_typed(404, {pack_tensor(x)}, {});
+  return call_typed(570, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_acosh(wick_tensor x, wick_tensor* result) {
-  return call_typed(405, {pack_tensor(x)}, {result});
+  return call_typed(571, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_acosh_(wick_tensor x) {
-  return call_typed(406, {pack_tensor(x)}, {});
+  return call_typed(572, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_atanh(wick_tensor x, wick_tensor* result) {
-  return call_typed(407, {pack_tensor(x)}, {result});
+  return call_typed(573, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_atanh_(wick_tensor x) {
-  return call_typed(408, {pack_tensor(x)}, {});
+  return call_typed(574, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sinc(wick_tensor x, wick_tensor* result) {
-  return call_typed(409, {pack_tensor(x)}, {result});
+  return call_typed(575, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sinc_(wick_tensor x) {
-  return call_typed(410, {pack_tensor(x)}, {});
+  return call_typed(576, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_deg2rad(wick_tensor x, wick_tensor* result) {
-  return call_typed(411, {pack_tensor(x)}, {result});
+  return call_typed(577, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_deg2rad_(wick_tensor x) {
-  return call_typed(412, {pack_tensor(x)}, {});
+  return call_typed(578, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_rad2deg(wick_tensor x, wick_tensor* result) {
-  return call_typed(413, {pack_tensor(x)}, {result});
+  return call_typed(579, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_rad2deg_(wick_tensor x) {
-  return call_typed(414, {pack_tensor(x)}, {});
+  return call_typed(580, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_atan2(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(415, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(581, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_atan2_(wick_tensor x, wick_tensor other) {
-  return call_typed(416, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(582, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_hypot(wick_tensor a, wick_tensor b, wick_tensor* result) {
-  return call_typed(417, {pack_tensor(a), pack_tensor(b)}, {result});
+  return call_typed(583, {pack_tensor(a), pack_tensor(b)}, {result});
 }
 
 wick_error* wick_hypot_(wick_tensor x, wick_tensor other) {
-  return call_typed(418, {pack_tensor(x), pack_tensor(other)}, {});
+  return call_typed(584, {pack_tensor(x), pack_tensor(other)}, {});
 }
 
 wick_error* wick_neg(wick_tensor x, wick_tensor* result) {
-  return call_typed(419, {pack_tensor(x)}, {result});
+  return call_typed(585, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_neg_(wick_tensor x) {
-  return call_typed(420, {pack_tensor(x)}, {});
+  return call_typed(586, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_abs(wick_tensor x, wick_tensor* result) {
-  return call_typed(421, {pack_tensor(x)}, {result});
+  return call_typed(587, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_abs_(wick_tensor x) {
-  return call_typed(422, {pack_tensor(x)}, {});
+  return call_typed(588, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sign(wick_tensor x, wick_tensor* result) {
-  return call_typed(423, {pack_tensor(x)}, {result});
+  return call_typed(589, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sign_(wick_tensor x) {
-  return call_typed(424, {pack_tensor(x)}, {});
+  return call_typed(590, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_square(wick_tensor x, wick_tensor* result) {
-  return call_typed(425, {pack_tensor(x)}, {result});
+  return call_typed(591, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_square_(wick_tensor x) {
-  return call_typed(426, {pack_tensor(x)}, {});
+  return call_typed(592, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_reciprocal(wick_tensor x, wick_tensor* result) {
-  return call_typed(427, {pack_tensor(x)}, {result});
+  return call_typed(593, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_reciprocal_(wick_tensor x) {
-  return call_typed(428, {pack_tensor(x)}, {});
+  return call_typed(594, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sqrt(wick_tensor x, wick_tensor* result) {
-  return call_typed(429, {pack_tensor(x)}, {result});
+  return call_typed(595, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sqrt_(wick_tensor x) {
-  return call_typed(430, {pack_tensor(x)}, {});
+  return call_typed(596, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_rsqrt(wick_tensor x, wick_tensor* result) {
-  return call_typed(431, {pack_tensor(x)}, {result});
+  return call_typed(597, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_rsqrt_(wick_tensor x) {
-  return call_typed(432, {pack_tensor(x)}, {});
+  return call_typed(598, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_exp(wick_tensor x, wick_tensor* result) {
-  return call_typed(433, {pack_tensor(x)}, {result});
+  return call_typed(599, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_exp_(wick_tensor x) {
-  return call_typed(434, {pack_tensor(x)}, {});
+  return call_typed(600, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_expm1(wick_tensor x, wick_tensor* result) {
-  return call_typed(435, {pack_tensor(x)}, {result});
+  return call_typed(601, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_expm1_(wick_tensor x) {
-  return call_typed(436, {pack_tensor(x)}, {});
+  return call_typed(602, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log(wick_tensor x, wick_tensor* result) {
-  return call_typed(437, {pack_tensor(x)}, {result});
+  return call_typed(603, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log_(wick_tensor x) {
-  return call_typed(438, {pack_tensor(x)}, {});
+  return call_typed(604, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_log1p(wick_tensor x, wick_tensor* result) {
-  return call_typed(439, {pack_tensor(x)}, {result});
+  return call_typed(605, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_log1p_(wick_tensor x) {
-  return call_typed(440, {pack_tensor(x)}, {});
+  return call_typed(606, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_sigmoid(wick_tensor x, wick_tensor* result) {
-  return call_typed(441, {pack_tensor(x)}, {result});
+  return call_typed(607, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_sigmoid_(wick_tensor x) {
-  return call_typed(442, {pack_tensor(x)}, {});
+  return call_typed(608, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_erf(wick_tensor x, wick_tensor* result) {
-  return call_typed(443, {pack_tensor(x)}, {result});
+  return call_typed(609, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_erf_(wick_tensor x) {
-  return call_typed(444, {pack_tensor(x)}, {});
+  return call_typed(610, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_floor(wick_tensor x, wick_tensor* result) {
-  return call_typed(445, {pack_tensor(x)}, {result});
+  return call_typed(611, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_floor_(wick_tensor x) {
-  return call_typed(446, {pack_tensor(x)}, {});
+  return call_typed(612, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_ceil(wick_tensor x, wick_tensor* result) {
-  return call_typed(447, {pack_tensor(x)}, {result});
+  return call_typed(613, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_ceil_(wick_tensor x) {
-  return call_typed(448, {pack_tensor(x)}, {});
+  return call_typed(614, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_round(wick_tensor x, const wick_round_options* options, wick_tensor* result) {
   wick_round_options given = WICK_ROUND_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(449, {pack_tensor(x), wick_int(given.decimals)}, {result});
+  return call_typed(615, {pack_tensor(x), wick_int(given.decimals)}, {result});
 }
 
 wick_error* wick_round_(wick_tensor x, const wick_round_options* options) {
   wick_round_options given = WICK_ROUND_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(450, {pack_tensor(x), wick_int(given.decimals)}, {});
+  return call_typed(616, {pack_tensor(x), wick_int(given.decimals)}, {});
 }
 
 wick_error* wick_trunc(wick_tensor x, wick_tensor* result) {
-  return call_typed(451, {pack_tensor(x)}, {result});
+  return call_typed(617, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_trunc_(wick_tensor x) {
-  return call_typed(452, {pack_tensor(x)}, {});
+  return call_typed(618, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_view(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(453, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(619, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_reshape(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(454, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(620, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_flatten(wick_tensor x, int64_t start_dim, int64_t end_dim, wick_tensor* result) {
-  return call_typed(455, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
+  return call_typed(621, {pack_tensor(x), wick_int(start_dim), wick_int(end_dim)}, {result});
 }
 
 wick_error* wick_unflatten(wick_tensor x, int64_t dim, wick_ints sizes, wick_tensor* result) {
-  return call_typed(456, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
+  return call_typed(622, {pack_tensor(x), wick_int(dim), pack(sizes)}, {result});
 }
 
 wick_error* wick_squeeze(wick_tensor x, wick_tensor* result) {
-  return call_typed(457, {pack_tensor(x)}, {result});
+  return call_typed(623, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_squeeze_(wick_tensor x) {
-  return call_typed(458, {pack_tensor(x)}, {});
+  return call_typed(624, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_squeeze_dim(wick_tensor x, wick_ints dim, wick_tensor* result) {
-  return call_typed(459, {pack_tensor(x), pack(dim)}, {result});
+  return call_typed(625, {pack_tensor(x), pack(dim)}, {result});
 }
 
 wick_error* wick_squeeze_dim_(wick_tensor x, wick_ints dim) {
-  return call_typed(460, {pack_tensor(x), pack(dim)}, {});
+  return call_typed(626, {pack_tensor(x), pack(dim)}, {});
 }
 
 wick_error* wick_unsqueeze(wick_tensor x, int64_t dim, wick_tensor* result) {
-  return call_typed(461, {pack_tensor(x), wick_int(dim)}, {result});
+  return call_typed(627, {pack_tensor(x), wick_int(dim)}, {result});
 }
 
 wick_error* wick_unsqueeze_(wick_tensor x, int64_t dim) {
-  return call_typed(462, {pack_tensor(x), wick_int(dim)}, {});
+  return call_typed(628, {pack_tensor(x), wick_int(dim)}, {});
 }
 
 wick_error* wick_permute(wick_tensor x, wick_ints dims, wick_tensor* result) {
-  return call_typed(463, {pack_tensor(x), pack(dims)}, {result});
+  return call_typed(629, {pack_tensor(x), pack(dims)}, {result});
 }
 
 wick_error* wick_transpose(wick_tensor x, int64_t dim0, int64_t dim1, wick_tensor* result) {
-  return call_typed(464, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
+  return call_typed(630, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {result});
 }
 
 wick_error* wick_transpose_(wick_tensor x, int64_t dim0, int64_t dim1) {
-  return call_typed(465, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {});
+  return call_typed(631, {pack_tensor(x), wick_int(dim0), wick_int(dim1)}, {});
 }
 
 wick_error* wick_t(wick_tensor x, wick_tensor* result) {
-  return call_typed(466, {pack_tensor(x)}, {result});
+  return call_typed(632, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_t_(wick_tensor x) {
-  return call_typed(467, {pack_tensor(x)}, {});
+  return call_typed(633, {pack_tensor(x)}, {});
 }
 
 wick_error* wick_mT(wick_tensor x, wick_tensor* result) {
-  return call_typed(468, {pack_tensor(x)}, {result});
+  return call_typed(634, {pack_tensor(x)}, {result});
 }
 
 wick_error* wick_movedim(wick_tensor x, wick_ints source, wick_ints destination, wick_tensor* result) {
-  return call_typed(469, {pack_tensor(x), pack(source), pack(destination)}, {result});
+  return call_typed(635, {pack_tensor(x), pack(source), pack(destination)}, {result});
 }
 
 wick_error* wick_expand(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(470, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(636, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_expand_as(wick_tensor x, wick_tensor other, wick_tensor* result) {
-  return call_typed(471, {pack_tensor(x), pack_tensor(other)}, {result});
+  return call_typed(637, {pack_tensor(x), pack_tensor(other)}, {result});
 }
 
 wick_error* wick_broadcast_to(wick_tensor x, wick_ints shape, wick_tensor* result) {
-  return call_typed(472, {pack_tensor(x), pack(shape)}, {result});
+  return call_typed(638, {pack_tensor(x), pack(shape)}, {result});
 }
 
 wick_error* wick_broadcast_tensors(wick_tensors tensors, wick_tensors* result) {
-  return call_typed(473, {pack(tensors)}, {result});
+  return call_typed(639, {pack(tensors)}, {result});
 }
 
 wick_error* wick_meshgrid(wick_tensors tensors, const wick_meshgrid_options* options, wick_tensors* result) {
   wick_meshgrid_options given = WICK_MESHGRID_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(474, {pack(tensors), wick_int(given.indexing)}, {result});
+  return call_typed(640, {pack(tensors), wick_int(given.indexing)}, {result});
 }
 
 wick_error* wick_tensor_split(wick_tensor x, int64_t sections, int64_t dim, wick_tensors* result) {
-  return call_typed(475, {pack_tensor(x), wick_int(sections), wick_int(dim)}, {result});
+  return call_typed(641, {pack_tensor(x), wick_int(sections), wick_int(dim)}, {result});
 }
 
 wick_error* wick_tensor_split_indices(wick_tensor x, wick_ints indices, int64_t dim, wick_tensors* result) {
-  return call_typed(476, {pack_tensor(x), pack(indices), wick_int(dim)}, {result});
+  return call_typed(642, {pack_tensor(x), pack(indices), wick_int(dim)}, {result});
 }
 
 wick_error* wick_diagonal(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result) {
-  return call_typed(477, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
+  return call_typed(643, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
 }
 
 wick_error* wick_unfold(wick_tensor x, int64_t dimension, int64_t size, int64_t step, wick_tensor* result) {
-  return call_typed(478, {pack_tensor(x), wick_int(dimension), wick_int(size), wick_int(step)}, {result});
+  return call_typed(644, {pack_tensor(x), wick_int(dimension), wick_int(size), wick_int(step)}, {result});
 }
 
 wick_error* wick_as_strided(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options, wick_tensor* result) {
   wick_as_strided_options given = WICK_AS_STRIDED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(479, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {result});
+  return call_typed(645, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {result});
 }
 
 wick_error* wick_as_strided_(wick_tensor x, wick_ints shape, wick_ints strides, const wick_as_strided_options* options) {
   wick_as_strided_options given = WICK_AS_STRIDED_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
-  return call_typed(480, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {});
+  return call_typed(646, {pack_tensor(x), pack(shape), pack(strides), pack_optional_int(given.storage_offset)}, {});
 }
 
 wick_error* wick_detach(wick_tensor x, wick_tensor* result) {
-  return call_typed(481, {pack_tensor(x)}, {result});
+  return call_typed(647, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_view_as(wick_tensor x, wick_tensor other, wick_tensor* result) {
+  return call_typed(648, {pack_tensor(x), pack_tensor(other)}, {result});
+}
+
+wick_error* wick_reshape_as(wick_tensor x, wick_tensor other, wick_tensor* result) {
+  return call_typed(649, {pack_tensor(x), pack_tensor(other)}, {result});
+}
+
+wick_error* wick_ravel(wick_tensor x, wick_tensor* result) {
+  return call_typed(650, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_mH(wick_tensor x, wick_tensor* result) {
+  return call_typed(651, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_linalg_diagonal(wick_tensor x, int64_t offset, int64_t dim1, int64_t dim2, wick_tensor* result) {
+  return call_typed(652, {pack_tensor(x), wick_int(offset), wick_int(dim1), wick_int(dim2)}, {result});
+}
+
+wick_error* wick_atleast_1d(wick_tensor x, wick_tensor* result) {
+  return call_typed(653, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_atleast_2d(wick_tensor x, wick_tensor* result) {
+  return call_typed(654, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_atleast_3d(wick_tensor x, wick_tensor* result) {
+  return call_typed(655, {pack_tensor(x)}, {result});
+}
+
+wick_error* wick_atleast_1d_list(wick_tensors tensors, wick_tensors* result) {
+  return call_typed(656, {pack(tensors)}, {result});
+}
+
+wick_error* wick_atleast_2d_list(wick_tensors tensors, wick_tensors* result) {
+  return call_typed(657, {pack(tensors)}, {result});
+}
+
+wick_error* wick_atleast_3d_list(wick_tensors tensors, wick_tensors* result) {
+  return call_typed(658, {pack(tensors)}, {result});
+}
+
+wick_error* wick_hsplit(wick_tensor x, int64_t sections, wick_tensors* result) {
+  return call_typed(659, {pack_tensor(x), wick_int(sections)}, {result});
+}
+
+wick_error* wick_hsplit_indices(wick_tensor x, wick_ints indices, wick_tensors* result) {
+  return call_typed(660, {pack_tensor(x), pack(indices)}, {result});
+}
+
+wick_error* wick_vsplit(wick_tensor x, int64_t sections, wick_tensors* result) {
+  return call_typed(661, {pack_tensor(x), wick_int(sections)}, {result});
+}
+
+wick_error* wick_vsplit_indices(wick_tensor x, wick_ints indices, wick_tensors* result) {
+  return call_typed(662, {pack_tensor(x), pack(indices)}, {result});
+}
+
+wick_error* wick_dsplit(wick_tensor x, int64_t sections, wick_tensors* result) {
+  return call_typed(663, {pack_tensor(x), wick_int(sections)}, {result});
+}
+
+wick_error* wick_dsplit_indices(wick_tensor x, wick_ints indices, wick_tensors* result) {
+  return call_typed(664, {pack_tensor(x), pack(indices)}, {result});
+}
+
+wick_error* wick_hann_window(int64_t length, const wick_periodic_window_options* options, wick_tensor* result) {
+  wick_periodic_window_options given = WICK_PERIODIC_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(665, {wick_int(length), pack_bool(given.periodic), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_hamming_window(int64_t length, const wick_hamming_window_options* options, wick_tensor* result) {
+  wick_hamming_window_options given = WICK_HAMMING_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(666, {wick_int(length), pack_bool(given.periodic), wick_float(given.alpha), wick_float(given.beta), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_blackman_window(int64_t length, const wick_periodic_window_options* options, wick_tensor* result) {
+  wick_periodic_window_options given = WICK_PERIODIC_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(667, {wick_int(length), pack_bool(given.periodic), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_bartlett_window(int64_t length, const wick_periodic_window_options* options, wick_tensor* result) {
+  wick_periodic_window_options given = WICK_PERIODIC_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(668, {wick_int(length), pack_bool(given.periodic), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_kaiser_window(int64_t length, const wick_kaiser_window_options* options, wick_tensor* result) {
+  wick_kaiser_window_options given = WICK_KAISER_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(669, {wick_int(length), pack_bool(given.periodic), wick_float(given.beta), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_bartlett(int64_t length, const wick_window_options* options, wick_tensor* result) {
+  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(670, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_blackman(int64_t length, const wick_window_options* options, wick_tensor* result) {
+  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(671, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_cosine(int64_t length, const wick_window_options* options, wick_tensor* result) {
+  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(672, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_exponential(int64_t length, const wick_windows_exponential_options* options, wick_tensor* result) {
+  wick_windows_exponential_options given = WICK_WINDOWS_EXPONENTIAL_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(673, {wick_int(length), pack(given.center), wick_float(given.tau), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_gaussian(int64_t length, const wick_windows_gaussian_options* options, wick_tensor* result) {
+  wick_windows_gaussian_options given = WICK_WINDOWS_GAUSSIAN_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(674, {wick_int(length), wick_float(given.std), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_general_cosine(int64_t length, wick_values a, const wick_window_options* options, wick_tensor* result) {
+  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(675, {wick_int(length), pack(a), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_general_hamming(int64_t length, const wick_windows_general_hamming_options* options, wick_tensor* result) {
+  wick_windows_general_hamming_options given = WICK_WINDOWS_GENERAL_HAMMING_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(676, {wick_int(length), wick_float(given.alpha), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_hamming(int64_t length, const wick_window_options* options, wick_tensor* result) {
+  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(677, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_hann(int64_t length, const wick_window_options* options, wick_tensor* result) {
+  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(678, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_kaiser(int64_t length, const wick_windows_kaiser_options* options, wick_tensor* result) {
+  wick_windows_kaiser_options given = WICK_WINDOWS_KAISER_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(679, {wick_int(length), wick_float(given.beta), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
+}
+
+wick_error* wick_windows_nuttall(int64_t length, const wick_window_options* options, wick_tensor* result) {
+  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+  if (wick_error* error = read_options(options, given)) return error;
+  return call_typed(680, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }

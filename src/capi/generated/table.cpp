@@ -294,6 +294,22 @@ void call_log_softmax(const Arguments& arguments, Results& results) {
   results.set(wick::log_softmax(x, dim, options));
 }
 
+constexpr std::array k_softmin{&kParameter0, &kParameter13, &kParameter14};
+void call_softmin(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  SoftmaxOptions options;
+  arguments.read(x, dim, options.dtype);
+  results.set(wick::softmin(x, dim, options));
+}
+
+constexpr std::array k_tanhshrink{&kParameter0};
+void call_tanhshrink(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::tanhshrink(x));
+}
+
 constexpr auto kParameter15 = parameter_info("a", "Operand", nullptr, 0);
 constexpr auto kParameter16 = parameter_info("b", "Operand", nullptr, 0);
 constexpr std::array k_add{&kParameter15, &kParameter16, &kParameter3};
@@ -752,6 +768,67 @@ void call_lcm_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
+constexpr auto kParameter41 = parameter_info("y", "Tensor", nullptr, 0);
+constexpr auto kParameter42 = parameter_info("dx", "double", "1", 1);
+constexpr std::array k_trapezoid{&kParameter41, &kParameter12, &kParameter42};
+void call_trapezoid(const Arguments& arguments, Results& results) {
+  Tensor y = {};
+  std::int64_t dim = -1;
+  TrapezoidOptions options;
+  arguments.read(y, dim, options.dx);
+  results.set(wick::trapezoid(y, dim, options));
+}
+
+constexpr std::array k_trapezoid_at{&kParameter41, &kParameter0, &kParameter12};
+void call_trapezoid_at(const Arguments& arguments, Results& results) {
+  Tensor y = {};
+  Tensor x = {};
+  std::int64_t dim = -1;
+  arguments.read(y, x, dim);
+  results.set(wick::trapezoid(y, x, dim));
+}
+
+constexpr std::array k_cumulative_trapezoid{&kParameter41, &kParameter12, &kParameter42};
+void call_cumulative_trapezoid(const Arguments& arguments, Results& results) {
+  Tensor y = {};
+  std::int64_t dim = -1;
+  TrapezoidOptions options;
+  arguments.read(y, dim, options.dx);
+  results.set(wick::cumulative_trapezoid(y, dim, options));
+}
+
+constexpr std::array k_cumulative_trapezoid_at{&kParameter41, &kParameter0, &kParameter12};
+void call_cumulative_trapezoid_at(const Arguments& arguments, Results& results) {
+  Tensor y = {};
+  Tensor x = {};
+  std::int64_t dim = -1;
+  arguments.read(y, x, dim);
+  results.set(wick::cumulative_trapezoid(y, x, dim));
+}
+
+constexpr auto kParameter43 = parameter_info("dim", "Ints", "{}", 0);
+constexpr auto kParameter44 = parameter_info("spacing", "Floats", "1", 1);
+constexpr auto kParameter45 = parameter_info("edge_order", "int64_t", "1", 1);
+constexpr std::array k_gradient{&kParameter0, &kParameter43, &kParameter44, &kParameter45};
+void call_gradient(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  GradientOptions options;
+  arguments.read(x, dim, options.spacing, options.edge_order);
+  results.set(wick::gradient(x, dim, options));
+}
+
+constexpr auto kParameter46 = parameter_info("coordinates", "vector<Tensor>", nullptr, 0);
+constexpr std::array k_gradient_at{&kParameter0, &kParameter46, &kParameter43, &kParameter45};
+void call_gradient_at(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::vector<Tensor> coordinates = {};
+  Ints dim = {};
+  GradientAtOptions options;
+  arguments.read(x, coordinates, dim, options.edge_order);
+  results.set(wick::gradient_at(x, coordinates, dim, options));
+}
+
 constexpr std::array k_eq{&kParameter15, &kParameter16};
 void call_eq(const Arguments& arguments, Results& results) {
   HeldOperand a = {};
@@ -941,10 +1018,10 @@ void call_isfinite(const Arguments& arguments, Results& results) {
   results.set(wick::isfinite(x));
 }
 
-constexpr auto kParameter41 = parameter_info("rtol", "double", "1e-5", 1);
-constexpr auto kParameter42 = parameter_info("atol", "double", "1e-8", 1);
-constexpr auto kParameter43 = parameter_info("equal_nan", "bool", "false", 1);
-constexpr std::array k_isclose{&kParameter19, &kParameter20, &kParameter41, &kParameter42, &kParameter43};
+constexpr auto kParameter47 = parameter_info("rtol", "double", "1e-5", 1);
+constexpr auto kParameter48 = parameter_info("atol", "double", "1e-8", 1);
+constexpr auto kParameter49 = parameter_info("equal_nan", "bool", "false", 1);
+constexpr std::array k_isclose{&kParameter19, &kParameter20, &kParameter47, &kParameter48, &kParameter49};
 void call_isclose(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -953,7 +1030,7 @@ void call_isclose(const Arguments& arguments, Results& results) {
   results.set(wick::isclose(a, b, options));
 }
 
-constexpr std::array k_allclose{&kParameter19, &kParameter20, &kParameter41, &kParameter42, &kParameter43};
+constexpr std::array k_allclose{&kParameter19, &kParameter20, &kParameter47, &kParameter48, &kParameter49};
 void call_allclose(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -970,9 +1047,9 @@ void call_equal(const Arguments& arguments, Results& results) {
   results.set(wick::equal(a, b));
 }
 
-constexpr auto kParameter44 = parameter_info("condition", "Tensor", nullptr, 0);
-constexpr auto kParameter45 = parameter_info("self", "Operand", nullptr, 0);
-constexpr std::array k_where{&kParameter44, &kParameter45, &kParameter17};
+constexpr auto kParameter50 = parameter_info("condition", "Tensor", nullptr, 0);
+constexpr auto kParameter51 = parameter_info("self", "Operand", nullptr, 0);
+constexpr std::array k_where{&kParameter50, &kParameter51, &kParameter17};
 void call_where(const Arguments& arguments, Results& results) {
   Tensor condition = {};
   HeldOperand self = {};
@@ -981,9 +1058,9 @@ void call_where(const Arguments& arguments, Results& results) {
   results.set(wick::where(condition, self, other));
 }
 
-constexpr auto kParameter46 = parameter_info("mask", "Tensor", nullptr, 0);
-constexpr auto kParameter47 = parameter_info("value", "Operand", nullptr, 0);
-constexpr std::array k_masked_fill{&kParameter0, &kParameter46, &kParameter47};
+constexpr auto kParameter52 = parameter_info("mask", "Tensor", nullptr, 0);
+constexpr auto kParameter53 = parameter_info("value", "Operand", nullptr, 0);
+constexpr std::array k_masked_fill{&kParameter0, &kParameter52, &kParameter53};
 void call_masked_fill(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -992,7 +1069,7 @@ void call_masked_fill(const Arguments& arguments, Results& results) {
   results.set(wick::masked_fill(x, mask, value));
 }
 
-constexpr std::array k_masked_fill_{&kParameter0, &kParameter46, &kParameter47};
+constexpr std::array k_masked_fill_{&kParameter0, &kParameter52, &kParameter53};
 void call_masked_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -1037,9 +1114,9 @@ void call_imag(const Arguments& arguments, Results& results) {
   results.set(wick::imag(x));
 }
 
-constexpr auto kParameter48 = parameter_info("real", "Tensor", nullptr, 0);
-constexpr auto kParameter49 = parameter_info("imag", "Tensor", nullptr, 0);
-constexpr std::array k_complex{&kParameter48, &kParameter49};
+constexpr auto kParameter54 = parameter_info("real", "Tensor", nullptr, 0);
+constexpr auto kParameter55 = parameter_info("imag", "Tensor", nullptr, 0);
+constexpr std::array k_complex{&kParameter54, &kParameter55};
 void call_complex(const Arguments& arguments, Results& results) {
   Tensor real = {};
   Tensor imag = {};
@@ -1047,9 +1124,9 @@ void call_complex(const Arguments& arguments, Results& results) {
   results.set(wick::complex(real, imag));
 }
 
-constexpr auto kParameter50 = parameter_info("abs", "Tensor", nullptr, 0);
-constexpr auto kParameter51 = parameter_info("angle", "Tensor", nullptr, 0);
-constexpr std::array k_polar{&kParameter50, &kParameter51};
+constexpr auto kParameter56 = parameter_info("abs", "Tensor", nullptr, 0);
+constexpr auto kParameter57 = parameter_info("angle", "Tensor", nullptr, 0);
+constexpr std::array k_polar{&kParameter56, &kParameter57};
 void call_polar(const Arguments& arguments, Results& results) {
   Tensor abs = {};
   Tensor angle = {};
@@ -1079,9 +1156,9 @@ void call_sgn_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter52 = parameter_info("equation", "string_view", nullptr, 0);
-constexpr auto kParameter53 = parameter_info("operands", "vector<Tensor>", nullptr, 0);
-constexpr std::array k_einsum{&kParameter52, &kParameter53};
+constexpr auto kParameter58 = parameter_info("equation", "string_view", nullptr, 0);
+constexpr auto kParameter59 = parameter_info("operands", "vector<Tensor>", nullptr, 0);
+constexpr std::array k_einsum{&kParameter58, &kParameter59};
 void call_einsum(const Arguments& arguments, Results& results) {
   std::string_view equation = {};
   std::vector<Tensor> operands = {};
@@ -1089,8 +1166,8 @@ void call_einsum(const Arguments& arguments, Results& results) {
   results.set(wick::einsum(equation, operands));
 }
 
-constexpr auto kParameter54 = parameter_info("dims", "int64_t", "2", 0);
-constexpr std::array k_tensordot{&kParameter19, &kParameter20, &kParameter54};
+constexpr auto kParameter60 = parameter_info("dims", "int64_t", "2", 0);
+constexpr std::array k_tensordot{&kParameter19, &kParameter20, &kParameter60};
 void call_tensordot(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -1099,9 +1176,9 @@ void call_tensordot(const Arguments& arguments, Results& results) {
   results.set(wick::tensordot(a, b, dims));
 }
 
-constexpr auto kParameter55 = parameter_info("dims_a", "Ints", nullptr, 0);
-constexpr auto kParameter56 = parameter_info("dims_b", "Ints", nullptr, 0);
-constexpr std::array k_tensordot_dims{&kParameter19, &kParameter20, &kParameter55, &kParameter56};
+constexpr auto kParameter61 = parameter_info("dims_a", "Ints", nullptr, 0);
+constexpr auto kParameter62 = parameter_info("dims_b", "Ints", nullptr, 0);
+constexpr std::array k_tensordot_dims{&kParameter19, &kParameter20, &kParameter61, &kParameter62};
 void call_tensordot_dims(const Arguments& arguments, Results& results) {
   Tensor a = {};
   Tensor b = {};
@@ -1111,10 +1188,10 @@ void call_tensordot_dims(const Arguments& arguments, Results& results) {
   results.set(wick::tensordot(a, b, dims_a, dims_b));
 }
 
-constexpr auto kParameter57 = parameter_info("x1", "Tensor", nullptr, 0);
-constexpr auto kParameter58 = parameter_info("x2", "Tensor", nullptr, 0);
-constexpr auto kParameter59 = parameter_info("bias", "OptionalTensor", "{}", 1);
-constexpr std::array k_bilinear{&kParameter57, &kParameter58, &kParameter4, &kParameter59};
+constexpr auto kParameter63 = parameter_info("x1", "Tensor", nullptr, 0);
+constexpr auto kParameter64 = parameter_info("x2", "Tensor", nullptr, 0);
+constexpr auto kParameter65 = parameter_info("bias", "OptionalTensor", "{}", 1);
+constexpr std::array k_bilinear{&kParameter63, &kParameter64, &kParameter4, &kParameter65};
 void call_bilinear(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1124,14 +1201,14 @@ void call_bilinear(const Arguments& arguments, Results& results) {
   results.set(wick::bilinear(x1, x2, weight, options));
 }
 
-constexpr auto kParameter60 = parameter_info("stride", "Ints", "1", 1);
-constexpr auto kParameter61 = parameter_info("padding", "Ints", "0", 1);
-constexpr auto kParameter62 = parameter_info("dilation", "Ints", "1", 1);
-constexpr auto kParameter63 = parameter_info("groups", "int64_t", "1", 1);
-constexpr auto kParameter64 = parameter_info("residual", "OptionalTensor", "{}", 1);
-constexpr auto kParameter65 = parameter_info("activation", "Activation", "Activation::None", 1);
-constexpr auto kParameter66 = parameter_info("same_padding", "bool", "false", 1);
-constexpr std::array k_conv1d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64, &kParameter65, &kParameter66};
+constexpr auto kParameter66 = parameter_info("stride", "Ints", "1", 1);
+constexpr auto kParameter67 = parameter_info("padding", "Ints", "0", 1);
+constexpr auto kParameter68 = parameter_info("dilation", "Ints", "1", 1);
+constexpr auto kParameter69 = parameter_info("groups", "int64_t", "1", 1);
+constexpr auto kParameter70 = parameter_info("residual", "OptionalTensor", "{}", 1);
+constexpr auto kParameter71 = parameter_info("activation", "Activation", "Activation::None", 1);
+constexpr auto kParameter72 = parameter_info("same_padding", "bool", "false", 1);
+constexpr std::array k_conv1d{&kParameter0, &kParameter4, &kParameter65, &kParameter66, &kParameter67, &kParameter68, &kParameter69, &kParameter70, &kParameter71, &kParameter72};
 void call_conv1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1140,7 +1217,7 @@ void call_conv1d(const Arguments& arguments, Results& results) {
   results.set(wick::conv1d(x, weight, options));
 }
 
-constexpr std::array k_conv2d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64, &kParameter65, &kParameter66};
+constexpr std::array k_conv2d{&kParameter0, &kParameter4, &kParameter65, &kParameter66, &kParameter67, &kParameter68, &kParameter69, &kParameter70, &kParameter71, &kParameter72};
 void call_conv2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1149,7 +1226,7 @@ void call_conv2d(const Arguments& arguments, Results& results) {
   results.set(wick::conv2d(x, weight, options));
 }
 
-constexpr std::array k_conv3d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter62, &kParameter63, &kParameter64, &kParameter65, &kParameter66};
+constexpr std::array k_conv3d{&kParameter0, &kParameter4, &kParameter65, &kParameter66, &kParameter67, &kParameter68, &kParameter69, &kParameter70, &kParameter71, &kParameter72};
 void call_conv3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1158,8 +1235,8 @@ void call_conv3d(const Arguments& arguments, Results& results) {
   results.set(wick::conv3d(x, weight, options));
 }
 
-constexpr auto kParameter67 = parameter_info("output_padding", "Ints", "0", 1);
-constexpr std::array k_conv_transpose1d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter67, &kParameter63, &kParameter62};
+constexpr auto kParameter73 = parameter_info("output_padding", "Ints", "0", 1);
+constexpr std::array k_conv_transpose1d{&kParameter0, &kParameter4, &kParameter65, &kParameter66, &kParameter67, &kParameter73, &kParameter69, &kParameter68};
 void call_conv_transpose1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1168,7 +1245,7 @@ void call_conv_transpose1d(const Arguments& arguments, Results& results) {
   results.set(wick::conv_transpose1d(x, weight, options));
 }
 
-constexpr std::array k_conv_transpose2d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter67, &kParameter63, &kParameter62};
+constexpr std::array k_conv_transpose2d{&kParameter0, &kParameter4, &kParameter65, &kParameter66, &kParameter67, &kParameter73, &kParameter69, &kParameter68};
 void call_conv_transpose2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1177,7 +1254,7 @@ void call_conv_transpose2d(const Arguments& arguments, Results& results) {
   results.set(wick::conv_transpose2d(x, weight, options));
 }
 
-constexpr std::array k_conv_transpose3d{&kParameter0, &kParameter4, &kParameter59, &kParameter60, &kParameter61, &kParameter67, &kParameter63, &kParameter62};
+constexpr std::array k_conv_transpose3d{&kParameter0, &kParameter4, &kParameter65, &kParameter66, &kParameter67, &kParameter73, &kParameter69, &kParameter68};
 void call_conv_transpose3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -1186,8 +1263,8 @@ void call_conv_transpose3d(const Arguments& arguments, Results& results) {
   results.set(wick::conv_transpose3d(x, weight, options));
 }
 
-constexpr auto kParameter68 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Preserve", 1);
-constexpr std::array k_clone{&kParameter0, &kParameter68};
+constexpr auto kParameter74 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Preserve", 1);
+constexpr std::array k_clone{&kParameter0, &kParameter74};
 void call_clone(const Arguments& arguments, Results& results) {
   Tensor x = {};
   CloneOptions options;
@@ -1195,8 +1272,8 @@ void call_clone(const Arguments& arguments, Results& results) {
   results.set(wick::clone(x, options));
 }
 
-constexpr auto kParameter69 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Contiguous", 1);
-constexpr std::array k_contiguous{&kParameter0, &kParameter69};
+constexpr auto kParameter75 = parameter_info("memory_format", "MemoryFormat", "MemoryFormat::Contiguous", 1);
+constexpr std::array k_contiguous{&kParameter0, &kParameter75};
 void call_contiguous(const Arguments& arguments, Results& results) {
   Tensor x = {};
   ContiguousOptions options;
@@ -1204,10 +1281,10 @@ void call_contiguous(const Arguments& arguments, Results& results) {
   results.set(wick::contiguous(x, options));
 }
 
-constexpr auto kParameter70 = parameter_info("dtype", "DType", nullptr, 0);
-constexpr auto kParameter71 = parameter_info("copy", "bool", "false", 1);
-constexpr auto kParameter72 = parameter_info("non_blocking", "bool", "false", 1);
-constexpr std::array k_to_dtype{&kParameter0, &kParameter70, &kParameter71, &kParameter72, &kParameter68};
+constexpr auto kParameter76 = parameter_info("dtype", "DType", nullptr, 0);
+constexpr auto kParameter77 = parameter_info("copy", "bool", "false", 1);
+constexpr auto kParameter78 = parameter_info("non_blocking", "bool", "false", 1);
+constexpr std::array k_to_dtype{&kParameter0, &kParameter76, &kParameter77, &kParameter78, &kParameter74};
 void call_to_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DType dtype = {};
@@ -1216,8 +1293,8 @@ void call_to_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, dtype, options));
 }
 
-constexpr auto kParameter73 = parameter_info("device", "Device", nullptr, 0);
-constexpr std::array k_to{&kParameter0, &kParameter73, &kParameter71, &kParameter72, &kParameter68};
+constexpr auto kParameter79 = parameter_info("device", "Device", nullptr, 0);
+constexpr std::array k_to{&kParameter0, &kParameter79, &kParameter77, &kParameter78, &kParameter74};
 void call_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -1226,7 +1303,7 @@ void call_to(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, options));
 }
 
-constexpr std::array k_to_device_dtype{&kParameter0, &kParameter73, &kParameter70, &kParameter71, &kParameter72, &kParameter68};
+constexpr std::array k_to_device_dtype{&kParameter0, &kParameter79, &kParameter76, &kParameter77, &kParameter78, &kParameter74};
 void call_to_device_dtype(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Device device = {};
@@ -1236,8 +1313,8 @@ void call_to_device_dtype(const Arguments& arguments, Results& results) {
   results.set(wick::to(x, device, dtype, options));
 }
 
-constexpr auto kParameter74 = parameter_info("device", "optional<Device>", "{}", 1);
-constexpr std::array k_pin_memory{&kParameter0, &kParameter74};
+constexpr auto kParameter80 = parameter_info("device", "optional<Device>", "{}", 1);
+constexpr std::array k_pin_memory{&kParameter0, &kParameter80};
 void call_pin_memory(const Arguments& arguments, Results& results) {
   Tensor x = {};
   PinOptions options;
@@ -1245,8 +1322,8 @@ void call_pin_memory(const Arguments& arguments, Results& results) {
   results.set(wick::pin_memory(x, options));
 }
 
-constexpr auto kParameter75 = parameter_info("src", "Tensor", nullptr, 0);
-constexpr std::array k_copy_{&kParameter0, &kParameter75, &kParameter72};
+constexpr auto kParameter81 = parameter_info("src", "Tensor", nullptr, 0);
+constexpr std::array k_copy_{&kParameter0, &kParameter81, &kParameter78};
 void call_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor src = {};
@@ -1256,7 +1333,7 @@ void call_copy_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_fill{&kParameter0, &kParameter47};
+constexpr std::array k_fill{&kParameter0, &kParameter53};
 void call_fill(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand value = {};
@@ -1264,7 +1341,7 @@ void call_fill(const Arguments& arguments, Results& results) {
   results.set(wick::fill(x, value));
 }
 
-constexpr std::array k_fill_{&kParameter0, &kParameter47};
+constexpr std::array k_fill_{&kParameter0, &kParameter53};
 void call_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand value = {};
@@ -1281,9 +1358,9 @@ void call_zero_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter76 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
-constexpr auto kParameter77 = parameter_info("dim", "int64_t", "0", 0);
-constexpr std::array k_cat{&kParameter76, &kParameter77};
+constexpr auto kParameter82 = parameter_info("tensors", "vector<Tensor>", nullptr, 0);
+constexpr auto kParameter83 = parameter_info("dim", "int64_t", "0", 0);
+constexpr std::array k_cat{&kParameter82, &kParameter83};
 void call_cat(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1291,7 +1368,7 @@ void call_cat(const Arguments& arguments, Results& results) {
   results.set(wick::cat(tensors, dim));
 }
 
-constexpr std::array k_stack{&kParameter76, &kParameter77};
+constexpr std::array k_stack{&kParameter82, &kParameter83};
 void call_stack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   std::int64_t dim = 0;
@@ -1299,23 +1376,45 @@ void call_stack(const Arguments& arguments, Results& results) {
   results.set(wick::stack(tensors, dim));
 }
 
-constexpr std::array k_hstack{&kParameter76};
+constexpr std::array k_hstack{&kParameter82};
 void call_hstack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::hstack(tensors));
 }
 
-constexpr std::array k_vstack{&kParameter76};
+constexpr std::array k_vstack{&kParameter82};
 void call_vstack(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::vstack(tensors));
 }
 
-constexpr auto kParameter78 = parameter_info("shape", "Shape", nullptr, 0);
-constexpr auto kParameter79 = parameter_info("requires_grad", "bool", "false", 1);
-constexpr std::array k_empty{&kParameter78, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_dstack{&kParameter82};
+void call_dstack(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::dstack(tensors));
+}
+
+constexpr std::array k_column_stack{&kParameter82};
+void call_column_stack(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::column_stack(tensors));
+}
+
+constexpr std::array k_type_as{&kParameter0, &kParameter40};
+void call_type_as(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  results.set(wick::type_as(x, other));
+}
+
+constexpr auto kParameter84 = parameter_info("shape", "Shape", nullptr, 0);
+constexpr auto kParameter85 = parameter_info("requires_grad", "bool", "false", 1);
+constexpr std::array k_empty{&kParameter84, &kParameter14, &kParameter80, &kParameter85};
 void call_empty(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1323,8 +1422,8 @@ void call_empty(const Arguments& arguments, Results& results) {
   results.set(wick::empty(shape, options));
 }
 
-constexpr auto kParameter80 = parameter_info("strides", "Shape", nullptr, 0);
-constexpr std::array k_empty_strided{&kParameter78, &kParameter80, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter86 = parameter_info("strides", "Shape", nullptr, 0);
+constexpr std::array k_empty_strided{&kParameter84, &kParameter86, &kParameter14, &kParameter80, &kParameter85};
 void call_empty_strided(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Shape strides = {};
@@ -1333,7 +1432,7 @@ void call_empty_strided(const Arguments& arguments, Results& results) {
   results.set(wick::empty_strided(shape, strides, options));
 }
 
-constexpr std::array k_zeros{&kParameter78, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_zeros{&kParameter84, &kParameter14, &kParameter80, &kParameter85};
 void call_zeros(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1341,7 +1440,7 @@ void call_zeros(const Arguments& arguments, Results& results) {
   results.set(wick::zeros(shape, options));
 }
 
-constexpr std::array k_ones{&kParameter78, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_ones{&kParameter84, &kParameter14, &kParameter80, &kParameter85};
 void call_ones(const Arguments& arguments, Results& results) {
   Shape shape = {};
   TensorOptions options;
@@ -1349,7 +1448,7 @@ void call_ones(const Arguments& arguments, Results& results) {
   results.set(wick::ones(shape, options));
 }
 
-constexpr std::array k_full{&kParameter78, &kParameter9, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_full{&kParameter84, &kParameter9, &kParameter14, &kParameter80, &kParameter85};
 void call_full(const Arguments& arguments, Results& results) {
   Shape shape = {};
   Scalar value = 0;
@@ -1358,7 +1457,7 @@ void call_full(const Arguments& arguments, Results& results) {
   results.set(wick::full(shape, value, options));
 }
 
-constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_empty_like{&kParameter0, &kParameter14, &kParameter80, &kParameter85};
 void call_empty_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1366,7 +1465,7 @@ void call_empty_like(const Arguments& arguments, Results& results) {
   results.set(wick::empty_like(x, options));
 }
 
-constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_zeros_like{&kParameter0, &kParameter14, &kParameter80, &kParameter85};
 void call_zeros_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1374,7 +1473,7 @@ void call_zeros_like(const Arguments& arguments, Results& results) {
   results.set(wick::zeros_like(x, options));
 }
 
-constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_ones_like{&kParameter0, &kParameter14, &kParameter80, &kParameter85};
 void call_ones_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   TensorOptions options;
@@ -1382,7 +1481,7 @@ void call_ones_like(const Arguments& arguments, Results& results) {
   results.set(wick::ones_like(x, options));
 }
 
-constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_full_like{&kParameter0, &kParameter9, &kParameter14, &kParameter80, &kParameter85};
 void call_full_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Scalar value = 0;
@@ -1391,8 +1490,8 @@ void call_full_like(const Arguments& arguments, Results& results) {
   results.set(wick::full_like(x, value, options));
 }
 
-constexpr auto kParameter81 = parameter_info("n", "int64_t", nullptr, 0);
-constexpr std::array k_eye{&kParameter81, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter87 = parameter_info("n", "int64_t", nullptr, 0);
+constexpr std::array k_eye{&kParameter87, &kParameter14, &kParameter80, &kParameter85};
 void call_eye(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   TensorOptions options;
@@ -1400,8 +1499,8 @@ void call_eye(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, options));
 }
 
-constexpr auto kParameter82 = parameter_info("m", "int64_t", nullptr, 0);
-constexpr std::array k_eye_m{&kParameter81, &kParameter82, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter88 = parameter_info("m", "int64_t", nullptr, 0);
+constexpr std::array k_eye_m{&kParameter87, &kParameter88, &kParameter14, &kParameter80, &kParameter85};
 void call_eye_m(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   std::int64_t m = {};
@@ -1410,8 +1509,8 @@ void call_eye_m(const Arguments& arguments, Results& results) {
   results.set(wick::eye(n, m, options));
 }
 
-constexpr auto kParameter83 = parameter_info("end", "Scalar", nullptr, 0);
-constexpr std::array k_arange{&kParameter83, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter89 = parameter_info("end", "Scalar", nullptr, 0);
+constexpr std::array k_arange{&kParameter89, &kParameter14, &kParameter80, &kParameter85};
 void call_arange(const Arguments& arguments, Results& results) {
   Scalar end = 0;
   TensorOptions options;
@@ -1419,8 +1518,8 @@ void call_arange(const Arguments& arguments, Results& results) {
   results.set(wick::arange(end, options));
 }
 
-constexpr auto kParameter84 = parameter_info("start", "Scalar", nullptr, 0);
-constexpr std::array k_arange_start{&kParameter84, &kParameter83, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter90 = parameter_info("start", "Scalar", nullptr, 0);
+constexpr std::array k_arange_start{&kParameter90, &kParameter89, &kParameter14, &kParameter80, &kParameter85};
 void call_arange_start(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1429,8 +1528,8 @@ void call_arange_start(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, options));
 }
 
-constexpr auto kParameter85 = parameter_info("step", "Scalar", nullptr, 0);
-constexpr std::array k_arange_step{&kParameter84, &kParameter83, &kParameter85, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter91 = parameter_info("step", "Scalar", nullptr, 0);
+constexpr std::array k_arange_step{&kParameter90, &kParameter89, &kParameter91, &kParameter14, &kParameter80, &kParameter85};
 void call_arange_step(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1440,8 +1539,8 @@ void call_arange_step(const Arguments& arguments, Results& results) {
   results.set(wick::arange(start, end, step, options));
 }
 
-constexpr auto kParameter86 = parameter_info("steps", "int64_t", nullptr, 0);
-constexpr std::array k_linspace{&kParameter84, &kParameter83, &kParameter86, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter92 = parameter_info("steps", "int64_t", nullptr, 0);
+constexpr std::array k_linspace{&kParameter90, &kParameter89, &kParameter92, &kParameter14, &kParameter80, &kParameter85};
 void call_linspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1451,8 +1550,8 @@ void call_linspace(const Arguments& arguments, Results& results) {
   results.set(wick::linspace(start, end, steps, options));
 }
 
-constexpr auto kParameter87 = parameter_info("base", "double", "10", 1);
-constexpr std::array k_logspace{&kParameter84, &kParameter83, &kParameter86, &kParameter87, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter93 = parameter_info("base", "double", "10", 1);
+constexpr std::array k_logspace{&kParameter90, &kParameter89, &kParameter92, &kParameter93, &kParameter14, &kParameter80, &kParameter85};
 void call_logspace(const Arguments& arguments, Results& results) {
   Scalar start = 0;
   Scalar end = 0;
@@ -1462,8 +1561,205 @@ void call_logspace(const Arguments& arguments, Results& results) {
   results.set(wick::logspace(start, end, steps, options));
 }
 
-constexpr auto kParameter88 = parameter_info("diagonal", "int64_t", "0", 1);
-constexpr std::array k_diag{&kParameter0, &kParameter88};
+constexpr std::array k_new_empty{&kParameter0, &kParameter84, &kParameter14, &kParameter80, &kParameter85};
+void call_new_empty(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape shape = {};
+  TensorOptions options;
+  arguments.read(x, shape, options.dtype, options.device, options.requires_grad);
+  results.set(wick::new_empty(x, shape, options));
+}
+
+constexpr std::array k_new_zeros{&kParameter0, &kParameter84, &kParameter14, &kParameter80, &kParameter85};
+void call_new_zeros(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape shape = {};
+  TensorOptions options;
+  arguments.read(x, shape, options.dtype, options.device, options.requires_grad);
+  results.set(wick::new_zeros(x, shape, options));
+}
+
+constexpr std::array k_new_ones{&kParameter0, &kParameter84, &kParameter14, &kParameter80, &kParameter85};
+void call_new_ones(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape shape = {};
+  TensorOptions options;
+  arguments.read(x, shape, options.dtype, options.device, options.requires_grad);
+  results.set(wick::new_ones(x, shape, options));
+}
+
+constexpr std::array k_new_full{&kParameter0, &kParameter84, &kParameter9, &kParameter14, &kParameter80, &kParameter85};
+void call_new_full(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape shape = {};
+  Scalar value = 0;
+  TensorOptions options;
+  arguments.read(x, shape, value, options.dtype, options.device, options.requires_grad);
+  results.set(wick::new_full(x, shape, value, options));
+}
+
+constexpr auto kParameter94 = parameter_info("upper", "bool", "false", 1);
+constexpr std::array k_cholesky{&kParameter0, &kParameter94};
+void call_cholesky(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  CholeskyOptions options;
+  arguments.read(x, options.upper);
+  results.set(wick::cholesky(x, options));
+}
+
+constexpr auto kParameter95 = parameter_info("check_errors", "bool", "false", 1);
+constexpr std::array k_cholesky_ex{&kParameter0, &kParameter94, &kParameter95};
+void call_cholesky_ex(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  CholeskyExOptions options;
+  arguments.read(x, options.upper, options.check_errors);
+  const ResultInfo made = wick::cholesky_ex(x, options);
+  results.set(std::vector{made.result, made.info});
+}
+
+constexpr auto kParameter96 = parameter_info("pivot", "bool", "true", 1);
+constexpr std::array k_lu{&kParameter0, &kParameter96};
+void call_lu(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  LuOptions options;
+  arguments.read(x, options.pivot);
+  const LuFactors made = wick::lu(x, options);
+  results.set(std::vector{made.p, made.l, made.u});
+}
+
+constexpr std::array k_lu_factor{&kParameter0, &kParameter96};
+void call_lu_factor(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  LuOptions options;
+  arguments.read(x, options.pivot);
+  const PackedLu made = wick::lu_factor(x, options);
+  results.set(std::vector{made.lu, made.pivots});
+}
+
+constexpr std::array k_lu_factor_ex{&kParameter0, &kParameter96, &kParameter95};
+void call_lu_factor_ex(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  LuExOptions options;
+  arguments.read(x, options.pivot, options.check_errors);
+  const PackedLuInfo made = wick::lu_factor_ex(x, options);
+  results.set(std::vector{made.lu, made.pivots, made.info});
+}
+
+constexpr auto kParameter97 = parameter_info("lu", "Tensor", nullptr, 0);
+constexpr auto kParameter98 = parameter_info("pivots", "Tensor", nullptr, 0);
+constexpr auto kParameter99 = parameter_info("unpack_data", "bool", "true", 1);
+constexpr auto kParameter100 = parameter_info("unpack_pivots", "bool", "true", 1);
+constexpr std::array k_lu_unpack{&kParameter97, &kParameter98, &kParameter99, &kParameter100};
+void call_lu_unpack(const Arguments& arguments, Results& results) {
+  Tensor lu = {};
+  Tensor pivots = {};
+  LuUnpackOptions options;
+  arguments.read(lu, pivots, options.unpack_data, options.unpack_pivots);
+  const LuFactors made = wick::lu_unpack(lu, pivots, options);
+  results.set(std::vector{made.p, made.l, made.u});
+}
+
+constexpr auto kParameter101 = parameter_info("mode", "QrMode", "QrMode::Reduced", 1);
+constexpr std::array k_qr{&kParameter0, &kParameter101};
+void call_qr(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  QrOptions options;
+  arguments.read(x, options.mode);
+  const QrFactors made = wick::qr(x, options);
+  results.set(std::vector{made.q, made.r});
+}
+
+constexpr std::array k_geqrf{&kParameter0};
+void call_geqrf(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  const PackedQr made = wick::geqrf(x);
+  results.set(std::vector{made.a, made.tau});
+}
+
+constexpr auto kParameter102 = parameter_info("tau", "Tensor", nullptr, 0);
+constexpr std::array k_householder_product{&kParameter0, &kParameter102};
+void call_householder_product(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor tau = {};
+  arguments.read(x, tau);
+  results.set(wick::householder_product(x, tau));
+}
+
+constexpr std::array k_eigh{&kParameter0, &kParameter94};
+void call_eigh(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  EighOptions options;
+  arguments.read(x, options.upper);
+  const Eigenpairs made = wick::eigh(x, options);
+  results.set(std::vector{made.eigenvalues, made.eigenvectors});
+}
+
+constexpr std::array k_eigvalsh{&kParameter0, &kParameter94};
+void call_eigvalsh(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  EighOptions options;
+  arguments.read(x, options.upper);
+  results.set(wick::eigvalsh(x, options));
+}
+
+constexpr std::array k_eig{&kParameter0};
+void call_eig(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  const Eigenpairs made = wick::eig(x);
+  results.set(std::vector{made.eigenvalues, made.eigenvectors});
+}
+
+constexpr std::array k_eigvals{&kParameter0};
+void call_eigvals(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::eigvals(x));
+}
+
+constexpr auto kParameter103 = parameter_info("full_matrices", "bool", "true", 1);
+constexpr std::array k_svd{&kParameter0, &kParameter103};
+void call_svd(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  SvdOptions options;
+  arguments.read(x, options.full_matrices);
+  const SvdFactors made = wick::svd(x, options);
+  results.set(std::vector{made.u, made.s, made.vh});
+}
+
+constexpr std::array k_svdvals{&kParameter0};
+void call_svdvals(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::svdvals(x));
+}
+
+constexpr auto kParameter104 = parameter_info("q", "int64_t", "6", 1);
+constexpr auto kParameter105 = parameter_info("niter", "int64_t", "2", 1);
+constexpr auto kParameter106 = parameter_info("m", "OptionalTensor", "{}", 1);
+constexpr std::array k_svd_lowrank{&kParameter0, &kParameter104, &kParameter105, &kParameter106, &kParameter37};
+void call_svd_lowrank(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  SvdLowrankOptions options;
+  arguments.read(x, options.q, options.niter, options.m, options.generator);
+  const LowRankFactors made = wick::svd_lowrank(x, options);
+  results.set(std::vector{made.u, made.s, made.v});
+}
+
+constexpr auto kParameter107 = parameter_info("q", "optional<int64_t>", "{}", 1);
+constexpr auto kParameter108 = parameter_info("center", "bool", "true", 1);
+constexpr std::array k_pca_lowrank{&kParameter0, &kParameter107, &kParameter108, &kParameter105, &kParameter37};
+void call_pca_lowrank(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  PcaLowrankOptions options;
+  arguments.read(x, options.q, options.center, options.niter, options.generator);
+  const LowRankFactors made = wick::pca_lowrank(x, options);
+  results.set(std::vector{made.u, made.s, made.v});
+}
+
+constexpr auto kParameter109 = parameter_info("diagonal", "int64_t", "0", 1);
+constexpr std::array k_diag{&kParameter0, &kParameter109};
 void call_diag(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1471,10 +1767,10 @@ void call_diag(const Arguments& arguments, Results& results) {
   results.set(wick::diag(x, options));
 }
 
-constexpr auto kParameter89 = parameter_info("offset", "int64_t", "0", 0);
-constexpr auto kParameter90 = parameter_info("dim1", "int64_t", "-2", 0);
-constexpr auto kParameter91 = parameter_info("dim2", "int64_t", "-1", 0);
-constexpr std::array k_diag_embed{&kParameter0, &kParameter89, &kParameter90, &kParameter91};
+constexpr auto kParameter110 = parameter_info("offset", "int64_t", "0", 0);
+constexpr auto kParameter111 = parameter_info("dim1", "int64_t", "-2", 0);
+constexpr auto kParameter112 = parameter_info("dim2", "int64_t", "-1", 0);
+constexpr std::array k_diag_embed{&kParameter0, &kParameter110, &kParameter111, &kParameter112};
 void call_diag_embed(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -1484,14 +1780,14 @@ void call_diag_embed(const Arguments& arguments, Results& results) {
   results.set(wick::diag_embed(x, offset, dim1, dim2));
 }
 
-constexpr std::array k_block_diag{&kParameter76};
+constexpr std::array k_block_diag{&kParameter82};
 void call_block_diag(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::block_diag(tensors));
 }
 
-constexpr std::array k_tril{&kParameter0, &kParameter88};
+constexpr std::array k_tril{&kParameter0, &kParameter109};
 void call_tril(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1499,7 +1795,7 @@ void call_tril(const Arguments& arguments, Results& results) {
   results.set(wick::tril(x, options));
 }
 
-constexpr std::array k_tril_{&kParameter0, &kParameter88};
+constexpr std::array k_tril_{&kParameter0, &kParameter109};
 void call_tril_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1508,7 +1804,7 @@ void call_tril_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_triu{&kParameter0, &kParameter88};
+constexpr std::array k_triu{&kParameter0, &kParameter109};
 void call_triu(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1516,7 +1812,7 @@ void call_triu(const Arguments& arguments, Results& results) {
   results.set(wick::triu(x, options));
 }
 
-constexpr std::array k_triu_{&kParameter0, &kParameter88};
+constexpr std::array k_triu_{&kParameter0, &kParameter109};
 void call_triu_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DiagonalOptions options;
@@ -1525,10 +1821,10 @@ void call_triu_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter92 = parameter_info("row", "int64_t", nullptr, 0);
-constexpr auto kParameter93 = parameter_info("col", "int64_t", nullptr, 0);
-constexpr auto kParameter94 = parameter_info("offset", "int64_t", "0", 1);
-constexpr std::array k_tril_indices{&kParameter92, &kParameter93, &kParameter94, &kParameter14, &kParameter74};
+constexpr auto kParameter113 = parameter_info("row", "int64_t", nullptr, 0);
+constexpr auto kParameter114 = parameter_info("col", "int64_t", nullptr, 0);
+constexpr auto kParameter115 = parameter_info("offset", "int64_t", "0", 1);
+constexpr std::array k_tril_indices{&kParameter113, &kParameter114, &kParameter115, &kParameter14, &kParameter80};
 void call_tril_indices(const Arguments& arguments, Results& results) {
   std::int64_t row = {};
   std::int64_t col = {};
@@ -1537,7 +1833,7 @@ void call_tril_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tril_indices(row, col, options));
 }
 
-constexpr std::array k_triu_indices{&kParameter92, &kParameter93, &kParameter94, &kParameter14, &kParameter74};
+constexpr std::array k_triu_indices{&kParameter113, &kParameter114, &kParameter115, &kParameter14, &kParameter80};
 void call_triu_indices(const Arguments& arguments, Results& results) {
   std::int64_t row = {};
   std::int64_t col = {};
@@ -1546,10 +1842,17 @@ void call_triu_indices(const Arguments& arguments, Results& results) {
   results.set(wick::triu_indices(row, col, options));
 }
 
-constexpr auto kParameter95 = parameter_info("ord", "double", "2", 0);
-constexpr auto kParameter96 = parameter_info("dim", "Ints", "{}", 0);
-constexpr auto kParameter97 = parameter_info("keepdim", "Flag", "false", 0);
-constexpr std::array k_vector_norm{&kParameter0, &kParameter95, &kParameter96, &kParameter97, &kParameter14};
+constexpr std::array k_diagflat{&kParameter0, &kParameter110};
+void call_diagflat(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t offset = 0;
+  arguments.read(x, offset);
+  results.set(wick::diagflat(x, offset));
+}
+
+constexpr auto kParameter116 = parameter_info("ord", "double", "2", 0);
+constexpr auto kParameter117 = parameter_info("keepdim", "Flag", "false", 0);
+constexpr std::array k_vector_norm{&kParameter0, &kParameter116, &kParameter43, &kParameter117, &kParameter14};
 void call_vector_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   double ord = 2;
@@ -1560,10 +1863,10 @@ void call_vector_norm(const Arguments& arguments, Results& results) {
   results.set(wick::vector_norm(x, ord, dim, keepdim, options));
 }
 
-constexpr auto kParameter98 = parameter_info("p", "double", "2", 0);
-constexpr auto kParameter99 = parameter_info("dim", "Ints", "1", 0);
-constexpr auto kParameter100 = parameter_info("eps", "double", "1e-12", 1);
-constexpr std::array k_normalize{&kParameter0, &kParameter98, &kParameter99, &kParameter100};
+constexpr auto kParameter118 = parameter_info("p", "double", "2", 0);
+constexpr auto kParameter119 = parameter_info("dim", "Ints", "1", 0);
+constexpr auto kParameter120 = parameter_info("eps", "double", "1e-12", 1);
+constexpr std::array k_normalize{&kParameter0, &kParameter118, &kParameter119, &kParameter120};
 void call_normalize(const Arguments& arguments, Results& results) {
   Tensor x = {};
   double p = 2;
@@ -1573,9 +1876,9 @@ void call_normalize(const Arguments& arguments, Results& results) {
   results.set(wick::normalize(x, p, dim, options));
 }
 
-constexpr auto kParameter101 = parameter_info("dim", "int64_t", "1", 0);
-constexpr auto kParameter102 = parameter_info("eps", "double", "1e-8", 1);
-constexpr std::array k_cosine_similarity{&kParameter57, &kParameter58, &kParameter101, &kParameter102};
+constexpr auto kParameter121 = parameter_info("dim", "int64_t", "1", 0);
+constexpr auto kParameter122 = parameter_info("eps", "double", "1e-8", 1);
+constexpr std::array k_cosine_similarity{&kParameter63, &kParameter64, &kParameter121, &kParameter122};
 void call_cosine_similarity(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1585,9 +1888,9 @@ void call_cosine_similarity(const Arguments& arguments, Results& results) {
   results.set(wick::cosine_similarity(x1, x2, dim, options));
 }
 
-constexpr auto kParameter103 = parameter_info("p", "double", "2", 1);
-constexpr auto kParameter104 = parameter_info("eps", "double", "1e-6", 1);
-constexpr std::array k_pairwise_distance{&kParameter57, &kParameter58, &kParameter97, &kParameter103, &kParameter104};
+constexpr auto kParameter123 = parameter_info("p", "double", "2", 1);
+constexpr auto kParameter124 = parameter_info("eps", "double", "1e-6", 1);
+constexpr std::array k_pairwise_distance{&kParameter63, &kParameter64, &kParameter117, &kParameter123, &kParameter124};
 void call_pairwise_distance(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1597,8 +1900,8 @@ void call_pairwise_distance(const Arguments& arguments, Results& results) {
   results.set(wick::pairwise_distance(x1, x2, keepdim, options));
 }
 
-constexpr auto kParameter105 = parameter_info("compute_mode", "CdistMode", "CdistMode::UseMmForEuclidDistIfNecessary", 1);
-constexpr std::array k_cdist{&kParameter57, &kParameter58, &kParameter103, &kParameter105};
+constexpr auto kParameter125 = parameter_info("compute_mode", "CdistMode", "CdistMode::UseMmForEuclidDistIfNecessary", 1);
+constexpr std::array k_cdist{&kParameter63, &kParameter64, &kParameter123, &kParameter125};
 void call_cdist(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1607,31 +1910,98 @@ void call_cdist(const Arguments& arguments, Results& results) {
   results.set(wick::cdist(x1, x2, options));
 }
 
-constexpr auto kParameter106 = parameter_info("indices", "Tensor", nullptr, 0);
-constexpr auto kParameter107 = parameter_info("padding_idx", "optional<int64_t>", "{}", 1);
-constexpr auto kParameter108 = parameter_info("max_norm", "optional<double>", "{}", 1);
-constexpr auto kParameter109 = parameter_info("norm_type", "double", "2", 1);
-constexpr auto kParameter110 = parameter_info("scale_grad_by_freq", "bool", "false", 1);
-constexpr std::array k_embedding{&kParameter106, &kParameter4, &kParameter107, &kParameter108, &kParameter109, &kParameter110};
+constexpr std::array k_pdist{&kParameter0, &kParameter118};
+void call_pdist(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  double p = 2;
+  arguments.read(x, p);
+  results.set(wick::pdist(x, p));
+}
+
+constexpr std::array k_norm{&kParameter0, &kParameter118, &kParameter43, &kParameter117, &kParameter14};
+void call_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  double p = 2;
+  Ints dim = {};
+  bool keepdim = false;
+  VectorNormOptions options;
+  arguments.read(x, p, dim, keepdim, options.dtype);
+  results.set(wick::norm(x, p, dim, keepdim, options));
+}
+
+constexpr std::array k_dist{&kParameter19, &kParameter20, &kParameter118};
+void call_dist(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  double p = 2;
+  arguments.read(a, b, p);
+  results.set(wick::dist(a, b, p));
+}
+
+constexpr auto kParameter126 = parameter_info("p", "double", nullptr, 0);
+constexpr auto kParameter127 = parameter_info("maxnorm", "double", nullptr, 0);
+constexpr std::array k_renorm{&kParameter0, &kParameter126, &kParameter13, &kParameter127};
+void call_renorm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  double p = {};
+  std::int64_t dim = {};
+  double maxnorm = {};
+  arguments.read(x, p, dim, maxnorm);
+  results.set(wick::renorm(x, p, dim, maxnorm));
+}
+
+constexpr std::array k_renorm_{&kParameter0, &kParameter126, &kParameter13, &kParameter127};
+void call_renorm_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  double p = {};
+  std::int64_t dim = {};
+  double maxnorm = {};
+  arguments.read(x, p, dim, maxnorm);
+  wick::renorm_(x, p, dim, maxnorm);
+  results.set_none();
+}
+
+constexpr auto kParameter128 = parameter_info("indices", "Tensor", nullptr, 0);
+constexpr auto kParameter129 = parameter_info("padding_idx", "optional<int64_t>", "{}", 1);
+constexpr auto kParameter130 = parameter_info("max_norm", "optional<double>", "{}", 1);
+constexpr auto kParameter131 = parameter_info("norm_type", "double", "2", 1);
+constexpr auto kParameter132 = parameter_info("scale_grad_by_freq", "bool", "false", 1);
+constexpr auto kParameter133 = parameter_info("sparse", "bool", "false", 1);
+constexpr std::array k_embedding{&kParameter128, &kParameter4, &kParameter129, &kParameter130, &kParameter131, &kParameter132, &kParameter133};
 void call_embedding(const Arguments& arguments, Results& results) {
   Tensor indices = {};
   Tensor weight = {};
   EmbeddingOptions options;
-  arguments.read(indices, weight, options.padding_idx, options.max_norm, options.norm_type, options.scale_grad_by_freq);
+  arguments.read(indices, weight, options.padding_idx, options.max_norm, options.norm_type, options.scale_grad_by_freq, options.sparse);
   results.set(wick::embedding(indices, weight, options));
 }
 
-constexpr auto kParameter111 = parameter_info("offsets", "OptionalTensor", "{}", 1);
-constexpr auto kParameter112 = parameter_info("mode", "BagMode", "BagMode::Mean", 1);
-constexpr auto kParameter113 = parameter_info("per_sample_weights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter114 = parameter_info("include_last_offset", "bool", "false", 1);
-constexpr std::array k_embedding_bag{&kParameter106, &kParameter4, &kParameter111, &kParameter108, &kParameter109, &kParameter110, &kParameter112, &kParameter113, &kParameter114, &kParameter107};
+constexpr auto kParameter134 = parameter_info("offsets", "OptionalTensor", "{}", 1);
+constexpr auto kParameter135 = parameter_info("mode", "BagMode", "BagMode::Mean", 1);
+constexpr auto kParameter136 = parameter_info("per_sample_weights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter137 = parameter_info("include_last_offset", "bool", "false", 1);
+constexpr std::array k_embedding_bag{&kParameter128, &kParameter4, &kParameter134, &kParameter130, &kParameter131, &kParameter132, &kParameter135, &kParameter136, &kParameter137, &kParameter129, &kParameter133};
 void call_embedding_bag(const Arguments& arguments, Results& results) {
   Tensor indices = {};
   Tensor weight = {};
   EmbeddingBagOptions options;
-  arguments.read(indices, weight, options.offsets, options.max_norm, options.norm_type, options.scale_grad_by_freq, options.mode, options.per_sample_weights, options.include_last_offset, options.padding_idx);
+  arguments.read(indices, weight, options.offsets, options.max_norm, options.norm_type, options.scale_grad_by_freq, options.mode, options.per_sample_weights, options.include_last_offset, options.padding_idx, options.sparse);
   results.set(wick::embedding_bag(indices, weight, options));
+}
+
+constexpr std::array k_has_sparse_grad{&kParameter0};
+void call_has_sparse_grad(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::has_sparse_grad(x));
+}
+
+constexpr std::array k_sparse_grad{&kParameter0};
+void call_sparse_grad(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  const SparseRows made = wick::sparse_grad(x);
+  results.set(std::vector{made.indices, made.values});
 }
 
 constexpr std::array k_frac{&kParameter0};
@@ -1670,10 +2040,10 @@ void call_isneginf(const Arguments& arguments, Results& results) {
   results.set(wick::isneginf(x));
 }
 
-constexpr auto kParameter115 = parameter_info("nan", "double", "0", 1);
-constexpr auto kParameter116 = parameter_info("posinf", "optional<double>", "{}", 1);
-constexpr auto kParameter117 = parameter_info("neginf", "optional<double>", "{}", 1);
-constexpr std::array k_nan_to_num{&kParameter0, &kParameter115, &kParameter116, &kParameter117};
+constexpr auto kParameter138 = parameter_info("nan", "double", "0", 1);
+constexpr auto kParameter139 = parameter_info("posinf", "optional<double>", "{}", 1);
+constexpr auto kParameter140 = parameter_info("neginf", "optional<double>", "{}", 1);
+constexpr std::array k_nan_to_num{&kParameter0, &kParameter138, &kParameter139, &kParameter140};
 void call_nan_to_num(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1681,7 +2051,7 @@ void call_nan_to_num(const Arguments& arguments, Results& results) {
   results.set(wick::nan_to_num(x, options));
 }
 
-constexpr std::array k_nan_to_num_{&kParameter0, &kParameter115, &kParameter116, &kParameter117};
+constexpr std::array k_nan_to_num_{&kParameter0, &kParameter138, &kParameter139, &kParameter140};
 void call_nan_to_num_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NanToNumOptions options;
@@ -1741,8 +2111,294 @@ void call_heaviside_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter118 = parameter_info("indices", "vector<Index>", nullptr, 0);
-constexpr std::array k_index{&kParameter0, &kParameter118};
+constexpr std::array k_frexp{&kParameter0};
+void call_frexp(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  const MantissaExponent made = wick::frexp(x);
+  results.set(std::vector{made.mantissa, made.exponent});
+}
+
+constexpr std::array k_ldexp{&kParameter19, &kParameter20};
+void call_ldexp(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::ldexp(a, b));
+}
+
+constexpr std::array k_ldexp_{&kParameter0, &kParameter40};
+void call_ldexp_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  wick::ldexp_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_float_power{&kParameter15, &kParameter16};
+void call_float_power(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::float_power(a, b));
+}
+
+constexpr std::array k_float_power_{&kParameter0, &kParameter17};
+void call_float_power_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand other = {};
+  arguments.read(x, other);
+  wick::float_power_(x, other);
+  results.set_none();
+}
+
+constexpr auto kParameter141 = parameter_info("n", "optional<int64_t>", "{}", 0);
+constexpr auto kParameter142 = parameter_info("norm", "FftNorm", "FftNorm::Backward", 1);
+constexpr std::array k_fft{&kParameter0, &kParameter141, &kParameter12, &kParameter142};
+void call_fft(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<std::int64_t> n = {};
+  std::int64_t dim = -1;
+  FftOptions options;
+  arguments.read(x, n, dim, options.norm);
+  results.set(wick::fft(x, n, dim, options));
+}
+
+constexpr auto kParameter143 = parameter_info("s", "Ints", "{}", 0);
+constexpr auto kParameter144 = parameter_info("dim", "Ints", "{-2, -1}", 0);
+constexpr std::array k_fft2{&kParameter0, &kParameter143, &kParameter144, &kParameter142};
+void call_fft2(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {-2, -1};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::fft2(x, s, dim, options));
+}
+
+constexpr std::array k_fftn{&kParameter0, &kParameter143, &kParameter43, &kParameter142};
+void call_fftn(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::fftn(x, s, dim, options));
+}
+
+constexpr std::array k_ifft{&kParameter0, &kParameter141, &kParameter12, &kParameter142};
+void call_ifft(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<std::int64_t> n = {};
+  std::int64_t dim = -1;
+  FftOptions options;
+  arguments.read(x, n, dim, options.norm);
+  results.set(wick::ifft(x, n, dim, options));
+}
+
+constexpr std::array k_ifft2{&kParameter0, &kParameter143, &kParameter144, &kParameter142};
+void call_ifft2(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {-2, -1};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::ifft2(x, s, dim, options));
+}
+
+constexpr std::array k_ifftn{&kParameter0, &kParameter143, &kParameter43, &kParameter142};
+void call_ifftn(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::ifftn(x, s, dim, options));
+}
+
+constexpr std::array k_rfft{&kParameter0, &kParameter141, &kParameter12, &kParameter142};
+void call_rfft(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<std::int64_t> n = {};
+  std::int64_t dim = -1;
+  FftOptions options;
+  arguments.read(x, n, dim, options.norm);
+  results.set(wick::rfft(x, n, dim, options));
+}
+
+constexpr std::array k_rfft2{&kParameter0, &kParameter143, &kParameter144, &kParameter142};
+void call_rfft2(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {-2, -1};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::rfft2(x, s, dim, options));
+}
+
+constexpr std::array k_rfftn{&kParameter0, &kParameter143, &kParameter43, &kParameter142};
+void call_rfftn(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::rfftn(x, s, dim, options));
+}
+
+constexpr std::array k_irfft{&kParameter0, &kParameter141, &kParameter12, &kParameter142};
+void call_irfft(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<std::int64_t> n = {};
+  std::int64_t dim = -1;
+  FftOptions options;
+  arguments.read(x, n, dim, options.norm);
+  results.set(wick::irfft(x, n, dim, options));
+}
+
+constexpr std::array k_irfft2{&kParameter0, &kParameter143, &kParameter144, &kParameter142};
+void call_irfft2(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {-2, -1};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::irfft2(x, s, dim, options));
+}
+
+constexpr std::array k_irfftn{&kParameter0, &kParameter143, &kParameter43, &kParameter142};
+void call_irfftn(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::irfftn(x, s, dim, options));
+}
+
+constexpr std::array k_hfft{&kParameter0, &kParameter141, &kParameter12, &kParameter142};
+void call_hfft(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<std::int64_t> n = {};
+  std::int64_t dim = -1;
+  FftOptions options;
+  arguments.read(x, n, dim, options.norm);
+  results.set(wick::hfft(x, n, dim, options));
+}
+
+constexpr std::array k_hfft2{&kParameter0, &kParameter143, &kParameter144, &kParameter142};
+void call_hfft2(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {-2, -1};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::hfft2(x, s, dim, options));
+}
+
+constexpr std::array k_hfftn{&kParameter0, &kParameter143, &kParameter43, &kParameter142};
+void call_hfftn(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::hfftn(x, s, dim, options));
+}
+
+constexpr std::array k_ihfft{&kParameter0, &kParameter141, &kParameter12, &kParameter142};
+void call_ihfft(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<std::int64_t> n = {};
+  std::int64_t dim = -1;
+  FftOptions options;
+  arguments.read(x, n, dim, options.norm);
+  results.set(wick::ihfft(x, n, dim, options));
+}
+
+constexpr std::array k_ihfft2{&kParameter0, &kParameter143, &kParameter144, &kParameter142};
+void call_ihfft2(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {-2, -1};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::ihfft2(x, s, dim, options));
+}
+
+constexpr std::array k_ihfftn{&kParameter0, &kParameter143, &kParameter43, &kParameter142};
+void call_ihfftn(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints s = {};
+  Ints dim = {};
+  FftOptions options;
+  arguments.read(x, s, dim, options.norm);
+  results.set(wick::ihfftn(x, s, dim, options));
+}
+
+constexpr std::array k_fftshift{&kParameter0, &kParameter43};
+void call_fftshift(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  arguments.read(x, dim);
+  results.set(wick::fftshift(x, dim));
+}
+
+constexpr std::array k_ifftshift{&kParameter0, &kParameter43};
+void call_ifftshift(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {};
+  arguments.read(x, dim);
+  results.set(wick::ifftshift(x, dim));
+}
+
+constexpr auto kParameter145 = parameter_info("d", "double", "1", 1);
+constexpr std::array k_fftfreq{&kParameter87, &kParameter145, &kParameter14, &kParameter80, &kParameter85};
+void call_fftfreq(const Arguments& arguments, Results& results) {
+  std::int64_t n = {};
+  FftfreqOptions options;
+  arguments.read(n, options.d, options.dtype, options.device, options.requires_grad);
+  results.set(wick::fftfreq(n, options));
+}
+
+constexpr std::array k_rfftfreq{&kParameter87, &kParameter145, &kParameter14, &kParameter80, &kParameter85};
+void call_rfftfreq(const Arguments& arguments, Results& results) {
+  std::int64_t n = {};
+  FftfreqOptions options;
+  arguments.read(n, options.d, options.dtype, options.device, options.requires_grad);
+  results.set(wick::rfftfreq(n, options));
+}
+
+constexpr auto kParameter146 = parameter_info("n_fft", "int64_t", nullptr, 0);
+constexpr auto kParameter147 = parameter_info("hop_length", "optional<int64_t>", "{}", 1);
+constexpr auto kParameter148 = parameter_info("win_length", "optional<int64_t>", "{}", 1);
+constexpr auto kParameter149 = parameter_info("window", "OptionalTensor", "{}", 1);
+constexpr auto kParameter150 = parameter_info("pad_mode", "PadMode", "PadMode::Reflect", 1);
+constexpr auto kParameter151 = parameter_info("normalized", "bool", "false", 1);
+constexpr auto kParameter152 = parameter_info("onesided", "optional<bool>", "{}", 1);
+constexpr std::array k_stft{&kParameter0, &kParameter146, &kParameter147, &kParameter148, &kParameter149, &kParameter108, &kParameter150, &kParameter151, &kParameter152};
+void call_stft(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t n_fft = {};
+  StftOptions options;
+  arguments.read(x, n_fft, options.hop_length, options.win_length, options.window, options.center, options.pad_mode, options.normalized, options.onesided);
+  results.set(wick::stft(x, n_fft, options));
+}
+
+constexpr auto kParameter153 = parameter_info("length", "optional<int64_t>", "{}", 1);
+constexpr auto kParameter154 = parameter_info("return_complex", "bool", "false", 1);
+constexpr std::array k_istft{&kParameter0, &kParameter146, &kParameter147, &kParameter148, &kParameter149, &kParameter108, &kParameter151, &kParameter152, &kParameter153, &kParameter154};
+void call_istft(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t n_fft = {};
+  IstftOptions options;
+  arguments.read(x, n_fft, options.hop_length, options.win_length, options.window, options.center, options.normalized, options.onesided, options.length, options.return_complex);
+  results.set(wick::istft(x, n_fft, options));
+}
+
+constexpr auto kParameter155 = parameter_info("indices", "vector<Index>", nullptr, 0);
+constexpr std::array k_index{&kParameter0, &kParameter155};
 void call_index(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -1750,8 +2406,8 @@ void call_index(const Arguments& arguments, Results& results) {
   results.set(wick::index(x, indices));
 }
 
-constexpr auto kParameter119 = parameter_info("index", "int64_t", nullptr, 0);
-constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter119};
+constexpr auto kParameter156 = parameter_info("index", "int64_t", nullptr, 0);
+constexpr std::array k_select{&kParameter0, &kParameter13, &kParameter156};
 void call_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1760,9 +2416,9 @@ void call_select(const Arguments& arguments, Results& results) {
   results.set(wick::select(x, dim, index));
 }
 
-constexpr auto kParameter120 = parameter_info("start", "int64_t", nullptr, 0);
-constexpr auto kParameter121 = parameter_info("length", "int64_t", nullptr, 0);
-constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter120, &kParameter121};
+constexpr auto kParameter157 = parameter_info("start", "int64_t", nullptr, 0);
+constexpr auto kParameter158 = parameter_info("length", "int64_t", nullptr, 0);
+constexpr std::array k_narrow{&kParameter0, &kParameter13, &kParameter157, &kParameter158};
 void call_narrow(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1772,8 +2428,8 @@ void call_narrow(const Arguments& arguments, Results& results) {
   results.set(wick::narrow(x, dim, start, length));
 }
 
-constexpr auto kParameter122 = parameter_info("split_size", "int64_t", nullptr, 0);
-constexpr std::array k_split{&kParameter0, &kParameter122, &kParameter77};
+constexpr auto kParameter159 = parameter_info("split_size", "int64_t", nullptr, 0);
+constexpr std::array k_split{&kParameter0, &kParameter159, &kParameter83};
 void call_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t split_size = {};
@@ -1782,8 +2438,8 @@ void call_split(const Arguments& arguments, Results& results) {
   results.set(wick::split(x, split_size, dim));
 }
 
-constexpr auto kParameter123 = parameter_info("split_sizes", "Shape", nullptr, 0);
-constexpr std::array k_split_with_sizes{&kParameter0, &kParameter123, &kParameter77};
+constexpr auto kParameter160 = parameter_info("split_sizes", "Shape", nullptr, 0);
+constexpr std::array k_split_with_sizes{&kParameter0, &kParameter160, &kParameter83};
 void call_split_with_sizes(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape split_sizes = {};
@@ -1792,8 +2448,8 @@ void call_split_with_sizes(const Arguments& arguments, Results& results) {
   results.set(wick::split_with_sizes(x, split_sizes, dim));
 }
 
-constexpr auto kParameter124 = parameter_info("chunks", "int64_t", nullptr, 0);
-constexpr std::array k_chunk{&kParameter0, &kParameter124, &kParameter77};
+constexpr auto kParameter161 = parameter_info("chunks", "int64_t", nullptr, 0);
+constexpr std::array k_chunk{&kParameter0, &kParameter161, &kParameter83};
 void call_chunk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t chunks = {};
@@ -1802,7 +2458,7 @@ void call_chunk(const Arguments& arguments, Results& results) {
   results.set(wick::chunk(x, chunks, dim));
 }
 
-constexpr std::array k_unbind{&kParameter0, &kParameter77};
+constexpr std::array k_unbind{&kParameter0, &kParameter83};
 void call_unbind(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = 0;
@@ -1810,8 +2466,8 @@ void call_unbind(const Arguments& arguments, Results& results) {
   results.set(wick::unbind(x, dim));
 }
 
-constexpr auto kParameter125 = parameter_info("index", "Tensor", nullptr, 0);
-constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter125};
+constexpr auto kParameter162 = parameter_info("index", "Tensor", nullptr, 0);
+constexpr std::array k_index_select{&kParameter0, &kParameter13, &kParameter162};
 void call_index_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1820,7 +2476,7 @@ void call_index_select(const Arguments& arguments, Results& results) {
   results.set(wick::index_select(x, dim, index));
 }
 
-constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter125};
+constexpr std::array k_gather{&kParameter0, &kParameter13, &kParameter162};
 void call_gather(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -1829,7 +2485,7 @@ void call_gather(const Arguments& arguments, Results& results) {
   results.set(wick::gather(x, dim, index));
 }
 
-constexpr std::array k_take{&kParameter0, &kParameter125};
+constexpr std::array k_take{&kParameter0, &kParameter162};
 void call_take(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor index = {};
@@ -1837,8 +2493,8 @@ void call_take(const Arguments& arguments, Results& results) {
   results.set(wick::take(x, index));
 }
 
-constexpr auto kParameter126 = parameter_info("dim", "optional<int64_t>", "{}", 0);
-constexpr std::array k_take_along_dim{&kParameter0, &kParameter106, &kParameter126};
+constexpr auto kParameter163 = parameter_info("dim", "optional<int64_t>", "{}", 0);
+constexpr std::array k_take_along_dim{&kParameter0, &kParameter128, &kParameter163};
 void call_take_along_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor indices = {};
@@ -1847,7 +2503,7 @@ void call_take_along_dim(const Arguments& arguments, Results& results) {
   results.set(wick::take_along_dim(x, indices, dim));
 }
 
-constexpr std::array k_masked_select{&kParameter0, &kParameter46};
+constexpr std::array k_masked_select{&kParameter0, &kParameter52};
 void call_masked_select(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -1855,9 +2511,9 @@ void call_masked_select(const Arguments& arguments, Results& results) {
   results.set(wick::masked_select(x, mask));
 }
 
-constexpr auto kParameter127 = parameter_info("repeats", "Operand", nullptr, 0);
-constexpr auto kParameter128 = parameter_info("output_size", "optional<int64_t>", "{}", 1);
-constexpr std::array k_repeat_interleave{&kParameter0, &kParameter127, &kParameter126, &kParameter128};
+constexpr auto kParameter164 = parameter_info("repeats", "Operand", nullptr, 0);
+constexpr auto kParameter165 = parameter_info("output_size", "optional<int64_t>", "{}", 1);
+constexpr std::array k_repeat_interleave{&kParameter0, &kParameter164, &kParameter163, &kParameter165};
 void call_repeat_interleave(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand repeats = {};
@@ -1867,10 +2523,187 @@ void call_repeat_interleave(const Arguments& arguments, Results& results) {
   results.set(wick::repeat_interleave(x, repeats, dim, options));
 }
 
-constexpr auto kParameter129 = parameter_info("target", "Tensor", nullptr, 0);
-constexpr auto kParameter130 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
-constexpr auto kParameter131 = parameter_info("weight", "OptionalTensor", "{}", 1);
-constexpr std::array k_mse_loss{&kParameter0, &kParameter129, &kParameter130, &kParameter131};
+constexpr auto kParameter166 = parameter_info("start", "optional<int64_t>", "{}", 0);
+constexpr auto kParameter167 = parameter_info("end", "optional<int64_t>", "{}", 0);
+constexpr auto kParameter168 = parameter_info("step", "int64_t", "1", 0);
+constexpr std::array k_slice{&kParameter0, &kParameter83, &kParameter166, &kParameter167, &kParameter168};
+void call_slice(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = 0;
+  std::optional<std::int64_t> start = {};
+  std::optional<std::int64_t> end = {};
+  std::int64_t step = 1;
+  arguments.read(x, dim, start, end, step);
+  results.set(wick::slice(x, dim, start, end, step));
+}
+
+constexpr std::array k_unravel_index{&kParameter128, &kParameter84};
+void call_unravel_index(const Arguments& arguments, Results& results) {
+  Tensor indices = {};
+  Shape shape = {};
+  arguments.read(indices, shape);
+  results.set(wick::unravel_index(indices, shape));
+}
+
+constexpr auto kParameter169 = parameter_info("left", "bool", "true", 1);
+constexpr std::array k_solve{&kParameter19, &kParameter20, &kParameter169};
+void call_solve(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  SolveOptions options;
+  arguments.read(a, b, options.left);
+  results.set(wick::solve(a, b, options));
+}
+
+constexpr std::array k_solve_ex{&kParameter19, &kParameter20, &kParameter169, &kParameter95};
+void call_solve_ex(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  SolveExOptions options;
+  arguments.read(a, b, options.left, options.check_errors);
+  const ResultInfo made = wick::solve_ex(a, b, options);
+  results.set(std::vector{made.result, made.info});
+}
+
+constexpr auto kParameter170 = parameter_info("upper", "Flag", nullptr, 0);
+constexpr auto kParameter171 = parameter_info("unitriangular", "bool", "false", 1);
+constexpr std::array k_solve_triangular{&kParameter19, &kParameter20, &kParameter170, &kParameter169, &kParameter171};
+void call_solve_triangular(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  bool upper = {};
+  SolveTriangularOptions options;
+  arguments.read(a, b, upper, options.left, options.unitriangular);
+  results.set(wick::solve_triangular(a, b, upper, options));
+}
+
+constexpr auto kParameter172 = parameter_info("adjoint", "bool", "false", 1);
+constexpr std::array k_lu_solve{&kParameter97, &kParameter98, &kParameter20, &kParameter169, &kParameter172};
+void call_lu_solve(const Arguments& arguments, Results& results) {
+  Tensor lu = {};
+  Tensor pivots = {};
+  Tensor b = {};
+  LuSolveOptions options;
+  arguments.read(lu, pivots, b, options.left, options.adjoint);
+  results.set(wick::lu_solve(lu, pivots, b, options));
+}
+
+constexpr auto kParameter173 = parameter_info("factor", "Tensor", nullptr, 0);
+constexpr std::array k_cholesky_solve{&kParameter20, &kParameter173, &kParameter94};
+void call_cholesky_solve(const Arguments& arguments, Results& results) {
+  Tensor b = {};
+  Tensor factor = {};
+  CholeskyOptions options;
+  arguments.read(b, factor, options.upper);
+  results.set(wick::cholesky_solve(b, factor, options));
+}
+
+constexpr std::array k_cholesky_inverse{&kParameter0, &kParameter94};
+void call_cholesky_inverse(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  CholeskyOptions options;
+  arguments.read(x, options.upper);
+  results.set(wick::cholesky_inverse(x, options));
+}
+
+constexpr std::array k_inv{&kParameter0};
+void call_inv(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::inv(x));
+}
+
+constexpr std::array k_inverse{&kParameter0};
+void call_inverse(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::inverse(x));
+}
+
+constexpr std::array k_inv_ex{&kParameter0, &kParameter95};
+void call_inv_ex(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  InvExOptions options;
+  arguments.read(x, options.check_errors);
+  const ResultInfo made = wick::inv_ex(x, options);
+  results.set(std::vector{made.result, made.info});
+}
+
+constexpr auto kParameter174 = parameter_info("atol", "optional<double>", "{}", 1);
+constexpr auto kParameter175 = parameter_info("rtol", "optional<double>", "{}", 1);
+constexpr auto kParameter176 = parameter_info("hermitian", "bool", "false", 1);
+constexpr std::array k_pinv{&kParameter0, &kParameter174, &kParameter175, &kParameter176};
+void call_pinv(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  RankOptions options;
+  arguments.read(x, options.atol, options.rtol, options.hermitian);
+  results.set(wick::pinv(x, options));
+}
+
+constexpr auto kParameter177 = parameter_info("atol", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter178 = parameter_info("rtol", "OptionalTensor", nullptr, 0);
+constexpr std::array k_pinv_tensor{&kParameter0, &kParameter177, &kParameter178, &kParameter176};
+void call_pinv_tensor(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  MaybeTensor atol = {};
+  MaybeTensor rtol = {};
+  HermitianOptions options;
+  arguments.read(x, atol, rtol, options.hermitian);
+  results.set(wick::pinv(x, atol, rtol, options));
+}
+
+constexpr std::array k_matrix_rank{&kParameter0, &kParameter174, &kParameter175, &kParameter176};
+void call_matrix_rank(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  RankOptions options;
+  arguments.read(x, options.atol, options.rtol, options.hermitian);
+  results.set(wick::matrix_rank(x, options));
+}
+
+constexpr std::array k_matrix_rank_tensor{&kParameter0, &kParameter177, &kParameter178, &kParameter176};
+void call_matrix_rank_tensor(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  MaybeTensor atol = {};
+  MaybeTensor rtol = {};
+  HermitianOptions options;
+  arguments.read(x, atol, rtol, options.hermitian);
+  results.set(wick::matrix_rank(x, atol, rtol, options));
+}
+
+constexpr auto kParameter179 = parameter_info("rcond", "optional<double>", "{}", 1);
+constexpr std::array k_lstsq{&kParameter19, &kParameter20, &kParameter179};
+void call_lstsq(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  LstsqOptions options;
+  arguments.read(a, b, options.rcond);
+  const LeastSquares made = wick::lstsq(a, b, options);
+  results.set(std::vector{made.solution, made.residuals, made.rank, made.singular_values});
+}
+
+constexpr auto kParameter180 = parameter_info("ind", "int64_t", "2", 1);
+constexpr std::array k_tensorinv{&kParameter0, &kParameter180};
+void call_tensorinv(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  TensorinvOptions options;
+  arguments.read(x, options.ind);
+  results.set(wick::tensorinv(x, options));
+}
+
+constexpr auto kParameter181 = parameter_info("dims", "Ints", "{}", 0);
+constexpr std::array k_tensorsolve{&kParameter19, &kParameter20, &kParameter181};
+void call_tensorsolve(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  Ints dims = {};
+  arguments.read(a, b, dims);
+  results.set(wick::tensorsolve(a, b, dims));
+}
+
+constexpr auto kParameter182 = parameter_info("target", "Tensor", nullptr, 0);
+constexpr auto kParameter183 = parameter_info("reduction", "Reduction", "Reduction::Mean", 1);
+constexpr auto kParameter184 = parameter_info("weight", "OptionalTensor", "{}", 1);
+constexpr std::array k_mse_loss{&kParameter0, &kParameter182, &kParameter183, &kParameter184};
 void call_mse_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1879,8 +2712,8 @@ void call_mse_loss(const Arguments& arguments, Results& results) {
   results.set(wick::mse_loss(x, target, options));
 }
 
-constexpr auto kParameter132 = parameter_info("ignore_index", "int64_t", "-100", 1);
-constexpr std::array k_nll_loss{&kParameter0, &kParameter129, &kParameter131, &kParameter132, &kParameter130};
+constexpr auto kParameter185 = parameter_info("ignore_index", "int64_t", "-100", 1);
+constexpr std::array k_nll_loss{&kParameter0, &kParameter182, &kParameter184, &kParameter185, &kParameter183};
 void call_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1889,8 +2722,8 @@ void call_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::nll_loss(x, target, options));
 }
 
-constexpr auto kParameter133 = parameter_info("label_smoothing", "double", "0", 1);
-constexpr std::array k_cross_entropy{&kParameter0, &kParameter129, &kParameter131, &kParameter132, &kParameter130, &kParameter133};
+constexpr auto kParameter186 = parameter_info("label_smoothing", "double", "0", 1);
+constexpr std::array k_cross_entropy{&kParameter0, &kParameter182, &kParameter184, &kParameter185, &kParameter183, &kParameter186};
 void call_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1899,7 +2732,7 @@ void call_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::cross_entropy(x, target, options));
 }
 
-constexpr std::array k_l1_loss{&kParameter0, &kParameter129, &kParameter130, &kParameter131};
+constexpr std::array k_l1_loss{&kParameter0, &kParameter182, &kParameter183, &kParameter184};
 void call_l1_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1908,7 +2741,7 @@ void call_l1_loss(const Arguments& arguments, Results& results) {
   results.set(wick::l1_loss(x, target, options));
 }
 
-constexpr std::array k_smooth_l1_loss{&kParameter0, &kParameter129, &kParameter130, &kParameter10};
+constexpr std::array k_smooth_l1_loss{&kParameter0, &kParameter182, &kParameter183, &kParameter10};
 void call_smooth_l1_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1917,8 +2750,8 @@ void call_smooth_l1_loss(const Arguments& arguments, Results& results) {
   results.set(wick::smooth_l1_loss(x, target, options));
 }
 
-constexpr auto kParameter134 = parameter_info("delta", "double", "1", 1);
-constexpr std::array k_huber_loss{&kParameter0, &kParameter129, &kParameter130, &kParameter134, &kParameter131};
+constexpr auto kParameter187 = parameter_info("delta", "double", "1", 1);
+constexpr std::array k_huber_loss{&kParameter0, &kParameter182, &kParameter183, &kParameter187, &kParameter184};
 void call_huber_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1927,7 +2760,7 @@ void call_huber_loss(const Arguments& arguments, Results& results) {
   results.set(wick::huber_loss(x, target, options));
 }
 
-constexpr std::array k_binary_cross_entropy{&kParameter0, &kParameter129, &kParameter131, &kParameter130};
+constexpr std::array k_binary_cross_entropy{&kParameter0, &kParameter182, &kParameter184, &kParameter183};
 void call_binary_cross_entropy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1936,8 +2769,8 @@ void call_binary_cross_entropy(const Arguments& arguments, Results& results) {
   results.set(wick::binary_cross_entropy(x, target, options));
 }
 
-constexpr auto kParameter135 = parameter_info("pos_weight", "OptionalTensor", "{}", 1);
-constexpr std::array k_binary_cross_entropy_with_logits{&kParameter0, &kParameter129, &kParameter131, &kParameter130, &kParameter135};
+constexpr auto kParameter188 = parameter_info("pos_weight", "OptionalTensor", "{}", 1);
+constexpr std::array k_binary_cross_entropy_with_logits{&kParameter0, &kParameter182, &kParameter184, &kParameter183, &kParameter188};
 void call_binary_cross_entropy_with_logits(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1946,8 +2779,8 @@ void call_binary_cross_entropy_with_logits(const Arguments& arguments, Results& 
   results.set(wick::binary_cross_entropy_with_logits(x, target, options));
 }
 
-constexpr auto kParameter136 = parameter_info("log_target", "bool", "false", 1);
-constexpr std::array k_kl_div{&kParameter0, &kParameter129, &kParameter130, &kParameter136};
+constexpr auto kParameter189 = parameter_info("log_target", "bool", "false", 1);
+constexpr std::array k_kl_div{&kParameter0, &kParameter182, &kParameter183, &kParameter189};
 void call_kl_div(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1956,9 +2789,9 @@ void call_kl_div(const Arguments& arguments, Results& results) {
   results.set(wick::kl_div(x, target, options));
 }
 
-constexpr auto kParameter137 = parameter_info("log_input", "bool", "true", 1);
-constexpr auto kParameter138 = parameter_info("full", "bool", "false", 1);
-constexpr std::array k_poisson_nll_loss{&kParameter0, &kParameter129, &kParameter137, &kParameter138, &kParameter102, &kParameter130};
+constexpr auto kParameter190 = parameter_info("log_input", "bool", "true", 1);
+constexpr auto kParameter191 = parameter_info("full", "bool", "false", 1);
+constexpr std::array k_poisson_nll_loss{&kParameter0, &kParameter182, &kParameter190, &kParameter191, &kParameter122, &kParameter183};
 void call_poisson_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1967,8 +2800,8 @@ void call_poisson_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::poisson_nll_loss(x, target, options));
 }
 
-constexpr auto kParameter139 = parameter_info("var", "Operand", nullptr, 0);
-constexpr std::array k_gaussian_nll_loss{&kParameter0, &kParameter129, &kParameter139, &kParameter138, &kParameter104, &kParameter130};
+constexpr auto kParameter192 = parameter_info("var", "Operand", nullptr, 0);
+constexpr std::array k_gaussian_nll_loss{&kParameter0, &kParameter182, &kParameter192, &kParameter191, &kParameter124, &kParameter183};
 void call_gaussian_nll_loss(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor target = {};
@@ -1978,8 +2811,8 @@ void call_gaussian_nll_loss(const Arguments& arguments, Results& results) {
   results.set(wick::gaussian_nll_loss(x, target, var, options));
 }
 
-constexpr auto kParameter140 = parameter_info("margin", "double", "0", 1);
-constexpr std::array k_margin_ranking_loss{&kParameter57, &kParameter58, &kParameter129, &kParameter140, &kParameter130};
+constexpr auto kParameter193 = parameter_info("margin", "double", "0", 1);
+constexpr std::array k_margin_ranking_loss{&kParameter63, &kParameter64, &kParameter182, &kParameter193, &kParameter183};
 void call_margin_ranking_loss(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1989,7 +2822,7 @@ void call_margin_ranking_loss(const Arguments& arguments, Results& results) {
   results.set(wick::margin_ranking_loss(x1, x2, target, options));
 }
 
-constexpr std::array k_cosine_embedding_loss{&kParameter57, &kParameter58, &kParameter129, &kParameter140, &kParameter130};
+constexpr std::array k_cosine_embedding_loss{&kParameter63, &kParameter64, &kParameter182, &kParameter193, &kParameter183};
 void call_cosine_embedding_loss(const Arguments& arguments, Results& results) {
   Tensor x1 = {};
   Tensor x2 = {};
@@ -1999,12 +2832,12 @@ void call_cosine_embedding_loss(const Arguments& arguments, Results& results) {
   results.set(wick::cosine_embedding_loss(x1, x2, target, options));
 }
 
-constexpr auto kParameter141 = parameter_info("anchor", "Tensor", nullptr, 0);
-constexpr auto kParameter142 = parameter_info("positive", "Tensor", nullptr, 0);
-constexpr auto kParameter143 = parameter_info("negative", "Tensor", nullptr, 0);
-constexpr auto kParameter144 = parameter_info("margin", "double", "1", 1);
-constexpr auto kParameter145 = parameter_info("swap", "bool", "false", 1);
-constexpr std::array k_triplet_margin_loss{&kParameter141, &kParameter142, &kParameter143, &kParameter144, &kParameter103, &kParameter104, &kParameter145, &kParameter130};
+constexpr auto kParameter194 = parameter_info("anchor", "Tensor", nullptr, 0);
+constexpr auto kParameter195 = parameter_info("positive", "Tensor", nullptr, 0);
+constexpr auto kParameter196 = parameter_info("negative", "Tensor", nullptr, 0);
+constexpr auto kParameter197 = parameter_info("margin", "double", "1", 1);
+constexpr auto kParameter198 = parameter_info("swap", "bool", "false", 1);
+constexpr std::array k_triplet_margin_loss{&kParameter194, &kParameter195, &kParameter196, &kParameter197, &kParameter123, &kParameter124, &kParameter198, &kParameter183};
 void call_triplet_margin_loss(const Arguments& arguments, Results& results) {
   Tensor anchor = {};
   Tensor positive = {};
@@ -2014,13 +2847,13 @@ void call_triplet_margin_loss(const Arguments& arguments, Results& results) {
   results.set(wick::triplet_margin_loss(anchor, positive, negative, options));
 }
 
-constexpr auto kParameter146 = parameter_info("log_probs", "Tensor", nullptr, 0);
-constexpr auto kParameter147 = parameter_info("targets", "Tensor", nullptr, 0);
-constexpr auto kParameter148 = parameter_info("input_lengths", "Tensor", nullptr, 0);
-constexpr auto kParameter149 = parameter_info("target_lengths", "Tensor", nullptr, 0);
-constexpr auto kParameter150 = parameter_info("blank", "int64_t", "0", 1);
-constexpr auto kParameter151 = parameter_info("zero_infinity", "bool", "false", 1);
-constexpr std::array k_ctc_loss{&kParameter146, &kParameter147, &kParameter148, &kParameter149, &kParameter150, &kParameter130, &kParameter151};
+constexpr auto kParameter199 = parameter_info("log_probs", "Tensor", nullptr, 0);
+constexpr auto kParameter200 = parameter_info("targets", "Tensor", nullptr, 0);
+constexpr auto kParameter201 = parameter_info("input_lengths", "Tensor", nullptr, 0);
+constexpr auto kParameter202 = parameter_info("target_lengths", "Tensor", nullptr, 0);
+constexpr auto kParameter203 = parameter_info("blank", "int64_t", "0", 1);
+constexpr auto kParameter204 = parameter_info("zero_infinity", "bool", "false", 1);
+constexpr std::array k_ctc_loss{&kParameter199, &kParameter200, &kParameter201, &kParameter202, &kParameter203, &kParameter183, &kParameter204};
 void call_ctc_loss(const Arguments& arguments, Results& results) {
   Tensor log_probs = {};
   Tensor targets = {};
@@ -2031,12 +2864,167 @@ void call_ctc_loss(const Arguments& arguments, Results& results) {
   results.set(wick::ctc_loss(log_probs, targets, input_lengths, target_lengths, options));
 }
 
-constexpr auto kParameter152 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter153 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
-constexpr auto kParameter154 = parameter_info("training", "bool", "false", 1);
-constexpr auto kParameter155 = parameter_info("momentum", "double", "0.1", 1);
-constexpr auto kParameter156 = parameter_info("eps", "double", "1e-5", 1);
-constexpr std::array k_batch_norm{&kParameter0, &kParameter152, &kParameter153, &kParameter131, &kParameter59, &kParameter154, &kParameter155, &kParameter156, &kParameter65};
+constexpr std::array k_hinge_embedding_loss{&kParameter0, &kParameter182, &kParameter197, &kParameter183};
+void call_hinge_embedding_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  HingeEmbeddingLossOptions options;
+  arguments.read(x, target, options.margin, options.reduction);
+  results.set(wick::hinge_embedding_loss(x, target, options));
+}
+
+constexpr std::array k_soft_margin_loss{&kParameter0, &kParameter182, &kParameter183};
+void call_soft_margin_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  ReductionOptions options;
+  arguments.read(x, target, options.reduction);
+  results.set(wick::soft_margin_loss(x, target, options));
+}
+
+constexpr auto kParameter205 = parameter_info("p", "double", "1", 1);
+constexpr std::array k_multi_margin_loss{&kParameter0, &kParameter182, &kParameter205, &kParameter197, &kParameter184, &kParameter183};
+void call_multi_margin_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  MultiMarginLossOptions options;
+  arguments.read(x, target, options.p, options.margin, options.weight, options.reduction);
+  results.set(wick::multi_margin_loss(x, target, options));
+}
+
+constexpr std::array k_multilabel_margin_loss{&kParameter0, &kParameter182, &kParameter183};
+void call_multilabel_margin_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  ReductionOptions options;
+  arguments.read(x, target, options.reduction);
+  results.set(wick::multilabel_margin_loss(x, target, options));
+}
+
+constexpr std::array k_multilabel_soft_margin_loss{&kParameter0, &kParameter182, &kParameter184, &kParameter183};
+void call_multilabel_soft_margin_loss(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor target = {};
+  BinaryCrossEntropyOptions options;
+  arguments.read(x, target, options.weight, options.reduction);
+  results.set(wick::multilabel_soft_margin_loss(x, target, options));
+}
+
+constexpr auto kParameter206 = parameter_info("linear_weight", "Tensor", nullptr, 0);
+constexpr auto kParameter207 = parameter_info("linear_bias", "OptionalTensor", "{}", 1);
+constexpr auto kParameter208 = parameter_info("batch_chunk_size", "optional<int64_t>", "{}", 1);
+constexpr std::array k_linear_cross_entropy{&kParameter0, &kParameter206, &kParameter182, &kParameter207, &kParameter184, &kParameter185, &kParameter183, &kParameter186, &kParameter208};
+void call_linear_cross_entropy(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor linear_weight = {};
+  Tensor target = {};
+  LinearCrossEntropyOptions options;
+  arguments.read(x, linear_weight, target, options.linear_bias, options.weight, options.ignore_index, options.reduction, options.label_smoothing, options.batch_chunk_size);
+  results.set(wick::linear_cross_entropy(x, linear_weight, target, options));
+}
+
+constexpr std::array k_det{&kParameter0};
+void call_det(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::det(x));
+}
+
+constexpr std::array k_slogdet{&kParameter0};
+void call_slogdet(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  const SignedLogDeterminant made = wick::slogdet(x);
+  results.set(std::vector{made.sign, made.logabsdet});
+}
+
+constexpr std::array k_logdet{&kParameter0};
+void call_logdet(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::logdet(x));
+}
+
+constexpr std::array k_matrix_power{&kParameter0, &kParameter87};
+void call_matrix_power(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t n = {};
+  arguments.read(x, n);
+  results.set(wick::matrix_power(x, n));
+}
+
+constexpr std::array k_matrix_exp{&kParameter0};
+void call_matrix_exp(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::matrix_exp(x));
+}
+
+constexpr auto kParameter209 = parameter_info("n", "optional<int64_t>", "{}", 1);
+constexpr std::array k_linalg_vander{&kParameter0, &kParameter209};
+void call_linalg_vander(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  VanderOptions options;
+  arguments.read(x, options.n);
+  results.set(wick::linalg_vander(x, options));
+}
+
+constexpr auto kParameter210 = parameter_info("ord", "optional<double>", "{}", 0);
+constexpr std::array k_matrix_norm{&kParameter0, &kParameter210, &kParameter144, &kParameter117, &kParameter14};
+void call_matrix_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<double> ord = {};
+  Ints dim = {-2, -1};
+  bool keepdim = false;
+  VectorNormOptions options;
+  arguments.read(x, ord, dim, keepdim, options.dtype);
+  results.set(wick::matrix_norm(x, ord, dim, keepdim, options));
+}
+
+constexpr std::array k_nuclear_norm{&kParameter0, &kParameter144, &kParameter117, &kParameter14};
+void call_nuclear_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints dim = {-2, -1};
+  bool keepdim = false;
+  VectorNormOptions options;
+  arguments.read(x, dim, keepdim, options.dtype);
+  results.set(wick::nuclear_norm(x, dim, keepdim, options));
+}
+
+constexpr std::array k_linalg_norm{&kParameter0, &kParameter210, &kParameter43, &kParameter117, &kParameter14};
+void call_linalg_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::optional<double> ord = {};
+  Ints dim = {};
+  bool keepdim = false;
+  VectorNormOptions options;
+  arguments.read(x, ord, dim, keepdim, options.dtype);
+  results.set(wick::linalg_norm(x, ord, dim, keepdim, options));
+}
+
+constexpr std::array k_cond{&kParameter0, &kParameter118};
+void call_cond(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  double p = 2;
+  arguments.read(x, p);
+  results.set(wick::cond(x, p));
+}
+
+constexpr auto kParameter211 = parameter_info("p", "string_view", nullptr, 0);
+constexpr std::array k_cond_named{&kParameter0, &kParameter211};
+void call_cond_named(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::string_view p = {};
+  arguments.read(x, p);
+  results.set(wick::cond(x, p));
+}
+
+constexpr auto kParameter212 = parameter_info("running_mean", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter213 = parameter_info("running_var", "OptionalTensor", nullptr, 0);
+constexpr auto kParameter214 = parameter_info("training", "bool", "false", 1);
+constexpr auto kParameter215 = parameter_info("momentum", "double", "0.1", 1);
+constexpr auto kParameter216 = parameter_info("eps", "double", "1e-5", 1);
+constexpr std::array k_batch_norm{&kParameter0, &kParameter212, &kParameter213, &kParameter184, &kParameter65, &kParameter214, &kParameter215, &kParameter216, &kParameter71};
 void call_batch_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   MaybeTensor running_mean = {};
@@ -2046,8 +3034,8 @@ void call_batch_norm(const Arguments& arguments, Results& results) {
   results.set(wick::batch_norm(x, running_mean, running_var, options));
 }
 
-constexpr auto kParameter157 = parameter_info("normalized_shape", "Ints", nullptr, 0);
-constexpr std::array k_layer_norm{&kParameter0, &kParameter157, &kParameter131, &kParameter59, &kParameter156};
+constexpr auto kParameter217 = parameter_info("normalized_shape", "Ints", nullptr, 0);
+constexpr std::array k_layer_norm{&kParameter0, &kParameter217, &kParameter184, &kParameter65, &kParameter216};
 void call_layer_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints normalized_shape = {};
@@ -2056,8 +3044,8 @@ void call_layer_norm(const Arguments& arguments, Results& results) {
   results.set(wick::layer_norm(x, normalized_shape, options));
 }
 
-constexpr auto kParameter158 = parameter_info("eps", "optional<double>", "{}", 1);
-constexpr std::array k_rms_norm{&kParameter0, &kParameter157, &kParameter131, &kParameter158};
+constexpr auto kParameter218 = parameter_info("eps", "optional<double>", "{}", 1);
+constexpr std::array k_rms_norm{&kParameter0, &kParameter217, &kParameter184, &kParameter218};
 void call_rms_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints normalized_shape = {};
@@ -2066,8 +3054,8 @@ void call_rms_norm(const Arguments& arguments, Results& results) {
   results.set(wick::rms_norm(x, normalized_shape, options));
 }
 
-constexpr auto kParameter159 = parameter_info("num_groups", "int64_t", nullptr, 0);
-constexpr std::array k_group_norm{&kParameter0, &kParameter159, &kParameter131, &kParameter59, &kParameter156};
+constexpr auto kParameter219 = parameter_info("num_groups", "int64_t", nullptr, 0);
+constexpr std::array k_group_norm{&kParameter0, &kParameter219, &kParameter184, &kParameter65, &kParameter216};
 void call_group_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t num_groups = {};
@@ -2076,10 +3064,10 @@ void call_group_norm(const Arguments& arguments, Results& results) {
   results.set(wick::group_norm(x, num_groups, options));
 }
 
-constexpr auto kParameter160 = parameter_info("running_mean", "OptionalTensor", "{}", 1);
-constexpr auto kParameter161 = parameter_info("running_var", "OptionalTensor", "{}", 1);
-constexpr auto kParameter162 = parameter_info("use_input_stats", "bool", "true", 1);
-constexpr std::array k_instance_norm{&kParameter0, &kParameter160, &kParameter161, &kParameter131, &kParameter59, &kParameter162, &kParameter155, &kParameter156};
+constexpr auto kParameter220 = parameter_info("running_mean", "OptionalTensor", "{}", 1);
+constexpr auto kParameter221 = parameter_info("running_var", "OptionalTensor", "{}", 1);
+constexpr auto kParameter222 = parameter_info("use_input_stats", "bool", "true", 1);
+constexpr std::array k_instance_norm{&kParameter0, &kParameter220, &kParameter221, &kParameter184, &kParameter65, &kParameter222, &kParameter215, &kParameter216};
 void call_instance_norm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   InstanceNormOptions options;
@@ -2087,10 +3075,23 @@ void call_instance_norm(const Arguments& arguments, Results& results) {
   results.set(wick::instance_norm(x, options));
 }
 
-constexpr auto kParameter163 = parameter_info("kernel_size", "Ints", nullptr, 0);
-constexpr auto kParameter164 = parameter_info("stride", "Ints", "{}", 1);
-constexpr auto kParameter165 = parameter_info("ceil_mode", "bool", "false", 1);
-constexpr std::array k_max_pool1d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
+constexpr auto kParameter223 = parameter_info("size", "int64_t", nullptr, 0);
+constexpr auto kParameter224 = parameter_info("alpha", "double", "1e-4", 1);
+constexpr auto kParameter225 = parameter_info("beta", "double", "0.75", 1);
+constexpr auto kParameter226 = parameter_info("k", "double", "1", 1);
+constexpr std::array k_local_response_norm{&kParameter0, &kParameter223, &kParameter224, &kParameter225, &kParameter226};
+void call_local_response_norm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t size = {};
+  LocalResponseOptions options;
+  arguments.read(x, size, options.alpha, options.beta, options.k);
+  results.set(wick::local_response_norm(x, size, options));
+}
+
+constexpr auto kParameter227 = parameter_info("kernel_size", "Ints", nullptr, 0);
+constexpr auto kParameter228 = parameter_info("stride", "Ints", "{}", 1);
+constexpr auto kParameter229 = parameter_info("ceil_mode", "bool", "false", 1);
+constexpr std::array k_max_pool1d{&kParameter0, &kParameter227, &kParameter228, &kParameter67, &kParameter68, &kParameter229};
 void call_max_pool1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2099,7 +3100,7 @@ void call_max_pool1d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool1d(x, kernel_size, options));
 }
 
-constexpr std::array k_max_pool1d_with_indices{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
+constexpr std::array k_max_pool1d_with_indices{&kParameter0, &kParameter227, &kParameter228, &kParameter67, &kParameter68, &kParameter229};
 void call_max_pool1d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2109,9 +3110,9 @@ void call_max_pool1d_with_indices(const Arguments& arguments, Results& results) 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter166 = parameter_info("count_include_pad", "bool", "true", 1);
-constexpr auto kParameter167 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
-constexpr std::array k_avg_pool1d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter165, &kParameter166, &kParameter167};
+constexpr auto kParameter230 = parameter_info("count_include_pad", "bool", "true", 1);
+constexpr auto kParameter231 = parameter_info("divisor_override", "optional<int64_t>", "{}", 1);
+constexpr std::array k_avg_pool1d{&kParameter0, &kParameter227, &kParameter228, &kParameter67, &kParameter229, &kParameter230, &kParameter231};
 void call_avg_pool1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2120,8 +3121,8 @@ void call_avg_pool1d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool1d(x, kernel_size, options));
 }
 
-constexpr auto kParameter168 = parameter_info("output_size", "Ints", nullptr, 0);
-constexpr std::array k_adaptive_avg_pool1d{&kParameter0, &kParameter168};
+constexpr auto kParameter232 = parameter_info("output_size", "Ints", nullptr, 0);
+constexpr std::array k_adaptive_avg_pool1d{&kParameter0, &kParameter232};
 void call_adaptive_avg_pool1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2129,7 +3130,7 @@ void call_adaptive_avg_pool1d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_avg_pool1d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool1d{&kParameter0, &kParameter168};
+constexpr std::array k_adaptive_max_pool1d{&kParameter0, &kParameter232};
 void call_adaptive_max_pool1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2137,7 +3138,7 @@ void call_adaptive_max_pool1d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_max_pool1d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool1d_with_indices{&kParameter0, &kParameter168};
+constexpr std::array k_adaptive_max_pool1d_with_indices{&kParameter0, &kParameter232};
 void call_adaptive_max_pool1d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2146,7 +3147,7 @@ void call_adaptive_max_pool1d_with_indices(const Arguments& arguments, Results& 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_max_pool2d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
+constexpr std::array k_max_pool2d{&kParameter0, &kParameter227, &kParameter228, &kParameter67, &kParameter68, &kParameter229};
 void call_max_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2155,7 +3156,7 @@ void call_max_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool2d(x, kernel_size, options));
 }
 
-constexpr std::array k_max_pool2d_with_indices{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
+constexpr std::array k_max_pool2d_with_indices{&kParameter0, &kParameter227, &kParameter228, &kParameter67, &kParameter68, &kParameter229};
 void call_max_pool2d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2165,7 +3166,7 @@ void call_max_pool2d_with_indices(const Arguments& arguments, Results& results) 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_avg_pool2d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter165, &kParameter166, &kParameter167};
+constexpr std::array k_avg_pool2d{&kParameter0, &kParameter227, &kParameter228, &kParameter67, &kParameter229, &kParameter230, &kParameter231};
 void call_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2174,7 +3175,7 @@ void call_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool2d(x, kernel_size, options));
 }
 
-constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter168};
+constexpr std::array k_adaptive_avg_pool2d{&kParameter0, &kParameter232};
 void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2182,7 +3183,7 @@ void call_adaptive_avg_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_avg_pool2d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool2d{&kParameter0, &kParameter168};
+constexpr std::array k_adaptive_max_pool2d{&kParameter0, &kParameter232};
 void call_adaptive_max_pool2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2190,7 +3191,7 @@ void call_adaptive_max_pool2d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_max_pool2d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool2d_with_indices{&kParameter0, &kParameter168};
+constexpr std::array k_adaptive_max_pool2d_with_indices{&kParameter0, &kParameter232};
 void call_adaptive_max_pool2d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2199,7 +3200,7 @@ void call_adaptive_max_pool2d_with_indices(const Arguments& arguments, Results& 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_max_pool3d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
+constexpr std::array k_max_pool3d{&kParameter0, &kParameter227, &kParameter228, &kParameter67, &kParameter68, &kParameter229};
 void call_max_pool3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2208,7 +3209,7 @@ void call_max_pool3d(const Arguments& arguments, Results& results) {
   results.set(wick::max_pool3d(x, kernel_size, options));
 }
 
-constexpr std::array k_max_pool3d_with_indices{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter62, &kParameter165};
+constexpr std::array k_max_pool3d_with_indices{&kParameter0, &kParameter227, &kParameter228, &kParameter67, &kParameter68, &kParameter229};
 void call_max_pool3d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2218,7 +3219,7 @@ void call_max_pool3d_with_indices(const Arguments& arguments, Results& results) 
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_avg_pool3d{&kParameter0, &kParameter163, &kParameter164, &kParameter61, &kParameter165, &kParameter166, &kParameter167};
+constexpr std::array k_avg_pool3d{&kParameter0, &kParameter227, &kParameter228, &kParameter67, &kParameter229, &kParameter230, &kParameter231};
 void call_avg_pool3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2227,7 +3228,7 @@ void call_avg_pool3d(const Arguments& arguments, Results& results) {
   results.set(wick::avg_pool3d(x, kernel_size, options));
 }
 
-constexpr std::array k_adaptive_avg_pool3d{&kParameter0, &kParameter168};
+constexpr std::array k_adaptive_avg_pool3d{&kParameter0, &kParameter232};
 void call_adaptive_avg_pool3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2235,7 +3236,7 @@ void call_adaptive_avg_pool3d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_avg_pool3d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool3d{&kParameter0, &kParameter168};
+constexpr std::array k_adaptive_max_pool3d{&kParameter0, &kParameter232};
 void call_adaptive_max_pool3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
@@ -2243,13 +3244,44 @@ void call_adaptive_max_pool3d(const Arguments& arguments, Results& results) {
   results.set(wick::adaptive_max_pool3d(x, output_size));
 }
 
-constexpr std::array k_adaptive_max_pool3d_with_indices{&kParameter0, &kParameter168};
+constexpr std::array k_adaptive_max_pool3d_with_indices{&kParameter0, &kParameter232};
 void call_adaptive_max_pool3d_with_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints output_size = {};
   arguments.read(x, output_size);
   const ValuesIndices made = wick::adaptive_max_pool3d_with_indices(x, output_size);
   results.set(std::vector{made.values, made.indices});
+}
+
+constexpr auto kParameter233 = parameter_info("output_size", "Ints", "{}", 1);
+constexpr std::array k_max_unpool1d{&kParameter0, &kParameter128, &kParameter227, &kParameter228, &kParameter67, &kParameter233};
+void call_max_unpool1d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor indices = {};
+  Ints kernel_size = {};
+  MaxUnpoolOptions options;
+  arguments.read(x, indices, kernel_size, options.stride, options.padding, options.output_size);
+  results.set(wick::max_unpool1d(x, indices, kernel_size, options));
+}
+
+constexpr std::array k_max_unpool2d{&kParameter0, &kParameter128, &kParameter227, &kParameter228, &kParameter67, &kParameter233};
+void call_max_unpool2d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor indices = {};
+  Ints kernel_size = {};
+  MaxUnpoolOptions options;
+  arguments.read(x, indices, kernel_size, options.stride, options.padding, options.output_size);
+  results.set(wick::max_unpool2d(x, indices, kernel_size, options));
+}
+
+constexpr std::array k_max_unpool3d{&kParameter0, &kParameter128, &kParameter227, &kParameter228, &kParameter67, &kParameter233};
+void call_max_unpool3d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor indices = {};
+  Ints kernel_size = {};
+  MaxUnpoolOptions options;
+  arguments.read(x, indices, kernel_size, options.stride, options.padding, options.output_size);
+  results.set(wick::max_unpool3d(x, indices, kernel_size, options));
 }
 
 constexpr std::array k_matmul{&kParameter19, &kParameter20};
@@ -2284,7 +3316,7 @@ void call_dot(const Arguments& arguments, Results& results) {
   results.set(wick::dot(a, b));
 }
 
-constexpr std::array k_linear{&kParameter0, &kParameter4, &kParameter59, &kParameter64, &kParameter65};
+constexpr std::array k_linear{&kParameter0, &kParameter4, &kParameter65, &kParameter70, &kParameter71};
 void call_linear(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -2293,8 +3325,8 @@ void call_linear(const Arguments& arguments, Results& results) {
   results.set(wick::linear(x, weight, options));
 }
 
-constexpr auto kParameter169 = parameter_info("scale", "Tensor", nullptr, 0);
-constexpr std::array k_linear_int8{&kParameter0, &kParameter4, &kParameter169, &kParameter59, &kParameter64, &kParameter65};
+constexpr auto kParameter234 = parameter_info("scale", "Tensor", nullptr, 0);
+constexpr std::array k_linear_int8{&kParameter0, &kParameter4, &kParameter234, &kParameter65, &kParameter70, &kParameter71};
 void call_linear_int8(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor weight = {};
@@ -2312,8 +3344,8 @@ void call_mv(const Arguments& arguments, Results& results) {
   results.set(wick::mv(a, b));
 }
 
-constexpr auto kParameter170 = parameter_info("beta", "Scalar", "1", 1);
-constexpr std::array k_addmm{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
+constexpr auto kParameter235 = parameter_info("beta", "Scalar", "1", 1);
+constexpr std::array k_addmm{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
 void call_addmm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2323,7 +3355,7 @@ void call_addmm(const Arguments& arguments, Results& results) {
   results.set(wick::addmm(x, a, b, options));
 }
 
-constexpr std::array k_addmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
+constexpr std::array k_addmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
 void call_addmm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2334,7 +3366,7 @@ void call_addmm_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_addmv{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
+constexpr std::array k_addmv{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
 void call_addmv(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2344,7 +3376,7 @@ void call_addmv(const Arguments& arguments, Results& results) {
   results.set(wick::addmv(x, a, b, options));
 }
 
-constexpr std::array k_addmv_{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
+constexpr std::array k_addmv_{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
 void call_addmv_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2355,7 +3387,7 @@ void call_addmv_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_baddbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
+constexpr std::array k_baddbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
 void call_baddbmm(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2365,7 +3397,7 @@ void call_baddbmm(const Arguments& arguments, Results& results) {
   results.set(wick::baddbmm(x, a, b, options));
 }
 
-constexpr std::array k_baddbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter170, &kParameter3};
+constexpr std::array k_baddbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
 void call_baddbmm_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor a = {};
@@ -2401,8 +3433,82 @@ void call_cross(const Arguments& arguments, Results& results) {
   results.set(wick::cross(a, b, dim));
 }
 
-constexpr auto kParameter171 = parameter_info("format", "BlockFormat", nullptr, 0);
-constexpr std::array k_quantize_blocks{&kParameter4, &kParameter171};
+constexpr std::array k_addbmm{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
+void call_addbmm(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  results.set(wick::addbmm(x, a, b, options));
+}
+
+constexpr std::array k_addbmm_{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
+void call_addbmm_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  wick::addbmm_(x, a, b, options);
+  results.set_none();
+}
+
+constexpr std::array k_addr{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
+void call_addr(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  results.set(wick::addr(x, a, b, options));
+}
+
+constexpr std::array k_addr_{&kParameter0, &kParameter19, &kParameter20, &kParameter235, &kParameter3};
+void call_addr_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor a = {};
+  Tensor b = {};
+  AddProductOptions options;
+  arguments.read(x, a, b, options.beta, options.alpha);
+  wick::addr_(x, a, b, options);
+  results.set_none();
+}
+
+constexpr std::array k_inner{&kParameter19, &kParameter20};
+void call_inner(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::inner(a, b));
+}
+
+constexpr std::array k_vdot{&kParameter19, &kParameter20};
+void call_vdot(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::vdot(a, b));
+}
+
+constexpr std::array k_vecdot{&kParameter19, &kParameter20, &kParameter12};
+void call_vecdot(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  std::int64_t dim = -1;
+  arguments.read(a, b, dim);
+  results.set(wick::vecdot(a, b, dim));
+}
+
+constexpr std::array k_multi_dot{&kParameter82};
+void call_multi_dot(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::multi_dot(tensors));
+}
+
+constexpr auto kParameter236 = parameter_info("format", "BlockFormat", nullptr, 0);
+constexpr std::array k_quantize_blocks{&kParameter4, &kParameter236};
 void call_quantize_blocks(const Arguments& arguments, Results& results) {
   Tensor weight = {};
   BlockFormat format = {};
@@ -2410,8 +3516,8 @@ void call_quantize_blocks(const Arguments& arguments, Results& results) {
   results.set(wick::quantize_blocks(weight, format));
 }
 
-constexpr auto kParameter172 = parameter_info("blocks", "Tensor", nullptr, 0);
-constexpr std::array k_dequantize_blocks{&kParameter172, &kParameter171};
+constexpr auto kParameter237 = parameter_info("blocks", "Tensor", nullptr, 0);
+constexpr std::array k_dequantize_blocks{&kParameter237, &kParameter236};
 void call_dequantize_blocks(const Arguments& arguments, Results& results) {
   Tensor blocks = {};
   BlockFormat format = {};
@@ -2419,8 +3525,8 @@ void call_dequantize_blocks(const Arguments& arguments, Results& results) {
   results.set(wick::dequantize_blocks(blocks, format));
 }
 
-constexpr auto kParameter173 = parameter_info("rows", "Tensor", nullptr, 0);
-constexpr std::array k_interleave_blocks{&kParameter173, &kParameter171};
+constexpr auto kParameter238 = parameter_info("rows", "Tensor", nullptr, 0);
+constexpr std::array k_interleave_blocks{&kParameter238, &kParameter236};
 void call_interleave_blocks(const Arguments& arguments, Results& results) {
   Tensor rows = {};
   BlockFormat format = {};
@@ -2428,7 +3534,7 @@ void call_interleave_blocks(const Arguments& arguments, Results& results) {
   results.set(wick::interleave_blocks(rows, format));
 }
 
-constexpr std::array k_deinterleave_blocks{&kParameter172, &kParameter171};
+constexpr std::array k_deinterleave_blocks{&kParameter237, &kParameter236};
 void call_deinterleave_blocks(const Arguments& arguments, Results& results) {
   Tensor blocks = {};
   BlockFormat format = {};
@@ -2436,7 +3542,7 @@ void call_deinterleave_blocks(const Arguments& arguments, Results& results) {
   results.set(wick::deinterleave_blocks(blocks, format));
 }
 
-constexpr std::array k_linear_blocks{&kParameter0, &kParameter172, &kParameter171, &kParameter59, &kParameter64, &kParameter65};
+constexpr std::array k_linear_blocks{&kParameter0, &kParameter237, &kParameter236, &kParameter65, &kParameter70, &kParameter71};
 void call_linear_blocks(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor blocks = {};
@@ -2446,7 +3552,7 @@ void call_linear_blocks(const Arguments& arguments, Results& results) {
   results.set(wick::linear_blocks(x, blocks, format, options));
 }
 
-constexpr std::array k_embedding_blocks{&kParameter106, &kParameter172, &kParameter171};
+constexpr std::array k_embedding_blocks{&kParameter128, &kParameter237, &kParameter236};
 void call_embedding_blocks(const Arguments& arguments, Results& results) {
   Tensor indices = {};
   Tensor blocks = {};
@@ -2455,7 +3561,7 @@ void call_embedding_blocks(const Arguments& arguments, Results& results) {
   results.set(wick::embedding_blocks(indices, blocks, format));
 }
 
-constexpr std::array k_rand{&kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_rand{&kParameter84, &kParameter37, &kParameter14, &kParameter80, &kParameter85};
 void call_rand(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -2463,7 +3569,7 @@ void call_rand(const Arguments& arguments, Results& results) {
   results.set(wick::rand(shape, options));
 }
 
-constexpr std::array k_randn{&kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_randn{&kParameter84, &kParameter37, &kParameter14, &kParameter80, &kParameter85};
 void call_randn(const Arguments& arguments, Results& results) {
   Shape shape = {};
   RandomOptions options;
@@ -2471,9 +3577,9 @@ void call_randn(const Arguments& arguments, Results& results) {
   results.set(wick::randn(shape, options));
 }
 
-constexpr auto kParameter174 = parameter_info("low", "int64_t", nullptr, 0);
-constexpr auto kParameter175 = parameter_info("high", "int64_t", nullptr, 0);
-constexpr std::array k_randint{&kParameter174, &kParameter175, &kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter239 = parameter_info("low", "int64_t", nullptr, 0);
+constexpr auto kParameter240 = parameter_info("high", "int64_t", nullptr, 0);
+constexpr std::array k_randint{&kParameter239, &kParameter240, &kParameter84, &kParameter37, &kParameter14, &kParameter80, &kParameter85};
 void call_randint(const Arguments& arguments, Results& results) {
   std::int64_t low = {};
   std::int64_t high = {};
@@ -2483,7 +3589,7 @@ void call_randint(const Arguments& arguments, Results& results) {
   results.set(wick::randint(low, high, shape, options));
 }
 
-constexpr std::array k_randperm{&kParameter81, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_randperm{&kParameter87, &kParameter37, &kParameter14, &kParameter80, &kParameter85};
 void call_randperm(const Arguments& arguments, Results& results) {
   std::int64_t n = {};
   RandomOptions options;
@@ -2491,7 +3597,7 @@ void call_randperm(const Arguments& arguments, Results& results) {
   results.set(wick::randperm(n, options));
 }
 
-constexpr std::array k_rand_like{&kParameter0, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_rand_like{&kParameter0, &kParameter37, &kParameter14, &kParameter80, &kParameter85};
 void call_rand_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -2499,7 +3605,7 @@ void call_rand_like(const Arguments& arguments, Results& results) {
   results.set(wick::rand_like(x, options));
 }
 
-constexpr std::array k_randn_like{&kParameter0, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_randn_like{&kParameter0, &kParameter37, &kParameter14, &kParameter80, &kParameter85};
 void call_randn_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RandomOptions options;
@@ -2507,7 +3613,7 @@ void call_randn_like(const Arguments& arguments, Results& results) {
   results.set(wick::randn_like(x, options));
 }
 
-constexpr std::array k_randint_like{&kParameter0, &kParameter174, &kParameter175, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr std::array k_randint_like{&kParameter0, &kParameter239, &kParameter240, &kParameter37, &kParameter14, &kParameter80, &kParameter85};
 void call_randint_like(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t low = {};
@@ -2517,9 +3623,9 @@ void call_randint_like(const Arguments& arguments, Results& results) {
   results.set(wick::randint_like(x, low, high, options));
 }
 
-constexpr auto kParameter176 = parameter_info("from", "double", "0", 1);
-constexpr auto kParameter177 = parameter_info("to", "double", "1", 1);
-constexpr std::array k_uniform_{&kParameter0, &kParameter176, &kParameter177, &kParameter37};
+constexpr auto kParameter241 = parameter_info("from", "double", "0", 1);
+constexpr auto kParameter242 = parameter_info("to", "double", "1", 1);
+constexpr std::array k_uniform_{&kParameter0, &kParameter241, &kParameter242, &kParameter37};
 void call_uniform_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   UniformOptions options;
@@ -2528,9 +3634,9 @@ void call_uniform_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter178 = parameter_info("mean", "double", "0", 1);
-constexpr auto kParameter179 = parameter_info("std", "double", "1", 1);
-constexpr std::array k_normal_{&kParameter0, &kParameter178, &kParameter179, &kParameter37};
+constexpr auto kParameter243 = parameter_info("mean", "double", "0", 1);
+constexpr auto kParameter244 = parameter_info("std", "double", "1", 1);
+constexpr std::array k_normal_{&kParameter0, &kParameter243, &kParameter244, &kParameter37};
 void call_normal_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   NormalOptions options;
@@ -2539,8 +3645,8 @@ void call_normal_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter180 = parameter_info("p", "double", "0.5", 1);
-constexpr std::array k_bernoulli_{&kParameter0, &kParameter180, &kParameter37};
+constexpr auto kParameter245 = parameter_info("p", "double", "0.5", 1);
+constexpr std::array k_bernoulli_{&kParameter0, &kParameter245, &kParameter37};
 void call_bernoulli_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BernoulliOptions options;
@@ -2549,8 +3655,8 @@ void call_bernoulli_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter181 = parameter_info("lambd", "double", "1", 1);
-constexpr std::array k_exponential_{&kParameter0, &kParameter181, &kParameter37};
+constexpr auto kParameter246 = parameter_info("lambd", "double", "1", 1);
+constexpr std::array k_exponential_{&kParameter0, &kParameter246, &kParameter37};
 void call_exponential_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   ExponentialOptions options;
@@ -2559,8 +3665,8 @@ void call_exponential_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter182 = parameter_info("probabilities", "Tensor", nullptr, 0);
-constexpr std::array k_bernoulli{&kParameter182, &kParameter37};
+constexpr auto kParameter247 = parameter_info("probabilities", "Tensor", nullptr, 0);
+constexpr std::array k_bernoulli{&kParameter247, &kParameter37};
 void call_bernoulli(const Arguments& arguments, Results& results) {
   Tensor probabilities = {};
   DrawOptions options;
@@ -2568,9 +3674,9 @@ void call_bernoulli(const Arguments& arguments, Results& results) {
   results.set(wick::bernoulli(probabilities, options));
 }
 
-constexpr auto kParameter183 = parameter_info("mean", "Operand", nullptr, 0);
-constexpr auto kParameter184 = parameter_info("std", "Operand", nullptr, 0);
-constexpr std::array k_normal{&kParameter183, &kParameter184, &kParameter37};
+constexpr auto kParameter248 = parameter_info("mean", "Operand", nullptr, 0);
+constexpr auto kParameter249 = parameter_info("std", "Operand", nullptr, 0);
+constexpr std::array k_normal{&kParameter248, &kParameter249, &kParameter37};
 void call_normal(const Arguments& arguments, Results& results) {
   HeldOperand mean = {};
   HeldOperand std = {};
@@ -2579,9 +3685,9 @@ void call_normal(const Arguments& arguments, Results& results) {
   results.set(wick::normal(mean, std, options));
 }
 
-constexpr auto kParameter185 = parameter_info("mean", "double", nullptr, 0);
-constexpr auto kParameter186 = parameter_info("std", "double", nullptr, 0);
-constexpr std::array k_normal_sized{&kParameter185, &kParameter186, &kParameter78, &kParameter37, &kParameter14, &kParameter74, &kParameter79};
+constexpr auto kParameter250 = parameter_info("mean", "double", nullptr, 0);
+constexpr auto kParameter251 = parameter_info("std", "double", nullptr, 0);
+constexpr std::array k_normal_sized{&kParameter250, &kParameter251, &kParameter84, &kParameter37, &kParameter14, &kParameter80, &kParameter85};
 void call_normal_sized(const Arguments& arguments, Results& results) {
   double mean = {};
   double std = {};
@@ -2591,10 +3697,10 @@ void call_normal_sized(const Arguments& arguments, Results& results) {
   results.set(wick::normal(mean, std, shape, options));
 }
 
-constexpr auto kParameter187 = parameter_info("weights", "Tensor", nullptr, 0);
-constexpr auto kParameter188 = parameter_info("num_samples", "int64_t", nullptr, 0);
-constexpr auto kParameter189 = parameter_info("replacement", "bool", "false", 1);
-constexpr std::array k_multinomial{&kParameter187, &kParameter188, &kParameter189, &kParameter37};
+constexpr auto kParameter252 = parameter_info("weights", "Tensor", nullptr, 0);
+constexpr auto kParameter253 = parameter_info("num_samples", "int64_t", nullptr, 0);
+constexpr auto kParameter254 = parameter_info("replacement", "bool", "false", 1);
+constexpr std::array k_multinomial{&kParameter252, &kParameter253, &kParameter254, &kParameter37};
 void call_multinomial(const Arguments& arguments, Results& results) {
   Tensor weights = {};
   std::int64_t num_samples = {};
@@ -2603,8 +3709,8 @@ void call_multinomial(const Arguments& arguments, Results& results) {
   results.set(wick::multinomial(weights, num_samples, options));
 }
 
-constexpr auto kParameter190 = parameter_info("training", "bool", "true", 1);
-constexpr std::array k_dropout{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
+constexpr auto kParameter255 = parameter_info("training", "bool", "true", 1);
+constexpr std::array k_dropout{&kParameter0, &kParameter245, &kParameter255, &kParameter37};
 void call_dropout(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2612,7 +3718,7 @@ void call_dropout(const Arguments& arguments, Results& results) {
   results.set(wick::dropout(x, options));
 }
 
-constexpr std::array k_dropout_{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
+constexpr std::array k_dropout_{&kParameter0, &kParameter245, &kParameter255, &kParameter37};
 void call_dropout_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2621,7 +3727,7 @@ void call_dropout_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout1d{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
+constexpr std::array k_dropout1d{&kParameter0, &kParameter245, &kParameter255, &kParameter37};
 void call_dropout1d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2629,7 +3735,7 @@ void call_dropout1d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout1d(x, options));
 }
 
-constexpr std::array k_dropout1d_{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
+constexpr std::array k_dropout1d_{&kParameter0, &kParameter245, &kParameter255, &kParameter37};
 void call_dropout1d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2638,7 +3744,7 @@ void call_dropout1d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout2d{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
+constexpr std::array k_dropout2d{&kParameter0, &kParameter245, &kParameter255, &kParameter37};
 void call_dropout2d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2646,7 +3752,7 @@ void call_dropout2d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout2d(x, options));
 }
 
-constexpr std::array k_dropout2d_{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
+constexpr std::array k_dropout2d_{&kParameter0, &kParameter245, &kParameter255, &kParameter37};
 void call_dropout2d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2655,7 +3761,7 @@ void call_dropout2d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_dropout3d{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
+constexpr std::array k_dropout3d{&kParameter0, &kParameter245, &kParameter255, &kParameter37};
 void call_dropout3d(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2663,7 +3769,7 @@ void call_dropout3d(const Arguments& arguments, Results& results) {
   results.set(wick::dropout3d(x, options));
 }
 
-constexpr std::array k_dropout3d_{&kParameter0, &kParameter180, &kParameter190, &kParameter37};
+constexpr std::array k_dropout3d_{&kParameter0, &kParameter245, &kParameter255, &kParameter37};
 void call_dropout3d_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   DropoutOptions options;
@@ -2672,8 +3778,94 @@ void call_dropout3d_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter191 = parameter_info("dims", "Ints", nullptr, 0);
-constexpr std::array k_flip{&kParameter0, &kParameter191};
+constexpr auto kParameter256 = parameter_info("median", "double", "0", 1);
+constexpr auto kParameter257 = parameter_info("sigma", "double", "1", 1);
+constexpr std::array k_cauchy_{&kParameter0, &kParameter256, &kParameter257, &kParameter37};
+void call_cauchy_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  CauchyOptions options;
+  arguments.read(x, options.median, options.sigma, options.generator);
+  wick::cauchy_(x, options);
+  results.set_none();
+}
+
+constexpr std::array k_geometric_{&kParameter0, &kParameter126, &kParameter37};
+void call_geometric_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  double p = {};
+  DrawOptions options;
+  arguments.read(x, p, options.generator);
+  wick::geometric_(x, p, options);
+  results.set_none();
+}
+
+constexpr auto kParameter258 = parameter_info("mean", "double", "1", 1);
+constexpr auto kParameter259 = parameter_info("std", "double", "2", 1);
+constexpr std::array k_log_normal_{&kParameter0, &kParameter258, &kParameter259, &kParameter37};
+void call_log_normal_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  LogNormalOptions options;
+  arguments.read(x, options.mean, options.std, options.generator);
+  wick::log_normal_(x, options);
+  results.set_none();
+}
+
+constexpr auto kParameter260 = parameter_info("rates", "Tensor", nullptr, 0);
+constexpr std::array k_poisson{&kParameter260, &kParameter37};
+void call_poisson(const Arguments& arguments, Results& results) {
+  Tensor rates = {};
+  DrawOptions options;
+  arguments.read(rates, options.generator);
+  results.set(wick::poisson(rates, options));
+}
+
+constexpr auto kParameter261 = parameter_info("concentration", "Tensor", nullptr, 0);
+constexpr std::array k_standard_gamma{&kParameter261, &kParameter37};
+void call_standard_gamma(const Arguments& arguments, Results& results) {
+  Tensor concentration = {};
+  DrawOptions options;
+  arguments.read(concentration, options.generator);
+  results.set(wick::standard_gamma(concentration, options));
+}
+
+constexpr std::array k_alpha_dropout{&kParameter0, &kParameter245, &kParameter214, &kParameter37};
+void call_alpha_dropout(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  AlphaDropoutOptions options;
+  arguments.read(x, options.p, options.training, options.generator);
+  results.set(wick::alpha_dropout(x, options));
+}
+
+constexpr std::array k_alpha_dropout_{&kParameter0, &kParameter245, &kParameter214, &kParameter37};
+void call_alpha_dropout_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  AlphaDropoutOptions options;
+  arguments.read(x, options.p, options.training, options.generator);
+  wick::alpha_dropout_(x, options);
+  results.set_none();
+}
+
+constexpr auto kParameter262 = parameter_info("lower", "double", "1.0 / 8", 1);
+constexpr auto kParameter263 = parameter_info("upper", "double", "1.0 / 3", 1);
+constexpr std::array k_rrelu{&kParameter0, &kParameter262, &kParameter263, &kParameter214, &kParameter37};
+void call_rrelu(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  RreluOptions options;
+  arguments.read(x, options.lower, options.upper, options.training, options.generator);
+  results.set(wick::rrelu(x, options));
+}
+
+constexpr std::array k_rrelu_{&kParameter0, &kParameter262, &kParameter263, &kParameter214, &kParameter37};
+void call_rrelu_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  RreluOptions options;
+  arguments.read(x, options.lower, options.upper, options.training, options.generator);
+  wick::rrelu_(x, options);
+  results.set_none();
+}
+
+constexpr auto kParameter264 = parameter_info("dims", "Ints", nullptr, 0);
+constexpr std::array k_flip{&kParameter0, &kParameter264};
 void call_flip(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2681,9 +3873,8 @@ void call_flip(const Arguments& arguments, Results& results) {
   results.set(wick::flip(x, dims));
 }
 
-constexpr auto kParameter192 = parameter_info("shifts", "Ints", nullptr, 0);
-constexpr auto kParameter193 = parameter_info("dims", "Ints", "{}", 0);
-constexpr std::array k_roll{&kParameter0, &kParameter192, &kParameter193};
+constexpr auto kParameter265 = parameter_info("shifts", "Ints", nullptr, 0);
+constexpr std::array k_roll{&kParameter0, &kParameter265, &kParameter181};
 void call_roll(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints shifts = {};
@@ -2692,9 +3883,9 @@ void call_roll(const Arguments& arguments, Results& results) {
   results.set(wick::roll(x, shifts, dims));
 }
 
-constexpr auto kParameter194 = parameter_info("k", "int64_t", "1", 0);
-constexpr auto kParameter195 = parameter_info("dims", "Ints", "{0, 1}", 0);
-constexpr std::array k_rot90{&kParameter0, &kParameter194, &kParameter195};
+constexpr auto kParameter266 = parameter_info("k", "int64_t", "1", 0);
+constexpr auto kParameter267 = parameter_info("dims", "Ints", "{0, 1}", 0);
+constexpr std::array k_rot90{&kParameter0, &kParameter266, &kParameter267};
 void call_rot90(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = 1;
@@ -2703,8 +3894,8 @@ void call_rot90(const Arguments& arguments, Results& results) {
   results.set(wick::rot90(x, k, dims));
 }
 
-constexpr auto kParameter196 = parameter_info("repeats", "Ints", nullptr, 0);
-constexpr std::array k_repeat{&kParameter0, &kParameter196};
+constexpr auto kParameter268 = parameter_info("repeats", "Ints", nullptr, 0);
+constexpr std::array k_repeat{&kParameter0, &kParameter268};
 void call_repeat(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints repeats = {};
@@ -2712,7 +3903,7 @@ void call_repeat(const Arguments& arguments, Results& results) {
   results.set(wick::repeat(x, repeats));
 }
 
-constexpr std::array k_tile{&kParameter0, &kParameter191};
+constexpr std::array k_tile{&kParameter0, &kParameter264};
 void call_tile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -2720,10 +3911,10 @@ void call_tile(const Arguments& arguments, Results& results) {
   results.set(wick::tile(x, dims));
 }
 
-constexpr auto kParameter197 = parameter_info("pad", "Shape", nullptr, 0);
-constexpr auto kParameter198 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
-constexpr auto kParameter199 = parameter_info("value", "Scalar", "0", 1);
-constexpr std::array k_pad{&kParameter0, &kParameter197, &kParameter198, &kParameter199};
+constexpr auto kParameter269 = parameter_info("pad", "Shape", nullptr, 0);
+constexpr auto kParameter270 = parameter_info("mode", "PadMode", "PadMode::Constant", 1);
+constexpr auto kParameter271 = parameter_info("value", "Scalar", "0", 1);
+constexpr std::array k_pad{&kParameter0, &kParameter269, &kParameter270, &kParameter271};
 void call_pad(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape pad = {};
@@ -2732,8 +3923,8 @@ void call_pad(const Arguments& arguments, Results& results) {
   results.set(wick::pad(x, pad, options));
 }
 
-constexpr auto kParameter200 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter200};
+constexpr auto kParameter272 = parameter_info("upscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_shuffle{&kParameter0, &kParameter272};
 void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t upscale_factor = {};
@@ -2741,8 +3932,8 @@ void call_pixel_shuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_shuffle(x, upscale_factor));
 }
 
-constexpr auto kParameter201 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
-constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter201};
+constexpr auto kParameter273 = parameter_info("downscale_factor", "int64_t", nullptr, 0);
+constexpr std::array k_pixel_unshuffle{&kParameter0, &kParameter273};
 void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t downscale_factor = {};
@@ -2750,7 +3941,7 @@ void call_pixel_unshuffle(const Arguments& arguments, Results& results) {
   results.set(wick::pixel_unshuffle(x, downscale_factor));
 }
 
-constexpr std::array k_im2col{&kParameter0, &kParameter163, &kParameter62, &kParameter61, &kParameter60};
+constexpr std::array k_im2col{&kParameter0, &kParameter227, &kParameter68, &kParameter67, &kParameter66};
 void call_im2col(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints kernel_size = {};
@@ -2759,8 +3950,8 @@ void call_im2col(const Arguments& arguments, Results& results) {
   results.set(wick::im2col(x, kernel_size, options));
 }
 
-constexpr auto kParameter202 = parameter_info("num_classes", "int64_t", "-1", 1);
-constexpr std::array k_one_hot{&kParameter0, &kParameter202};
+constexpr auto kParameter274 = parameter_info("num_classes", "int64_t", "-1", 1);
+constexpr std::array k_one_hot{&kParameter0, &kParameter274};
 void call_one_hot(const Arguments& arguments, Results& results) {
   Tensor x = {};
   OneHotOptions options;
@@ -2768,7 +3959,47 @@ void call_one_hot(const Arguments& arguments, Results& results) {
   results.set(wick::one_hot(x, options));
 }
 
-constexpr std::array k_sum{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
+constexpr std::array k_fliplr{&kParameter0};
+void call_fliplr(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::fliplr(x));
+}
+
+constexpr std::array k_flipud{&kParameter0};
+void call_flipud(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::flipud(x));
+}
+
+constexpr auto kParameter275 = parameter_info("groups", "int64_t", nullptr, 0);
+constexpr std::array k_channel_shuffle{&kParameter0, &kParameter275};
+void call_channel_shuffle(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t groups = {};
+  arguments.read(x, groups);
+  results.set(wick::channel_shuffle(x, groups));
+}
+
+constexpr std::array k_cartesian_prod{&kParameter82};
+void call_cartesian_prod(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::cartesian_prod(tensors));
+}
+
+constexpr auto kParameter276 = parameter_info("r", "int64_t", "2", 1);
+constexpr auto kParameter277 = parameter_info("with_replacement", "bool", "false", 1);
+constexpr std::array k_combinations{&kParameter0, &kParameter276, &kParameter277};
+void call_combinations(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  CombinationsOptions options;
+  arguments.read(x, options.r, options.with_replacement);
+  results.set(wick::combinations(x, options));
+}
+
+constexpr std::array k_sum{&kParameter0, &kParameter43, &kParameter117, &kParameter14};
 void call_sum(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2778,7 +4009,7 @@ void call_sum(const Arguments& arguments, Results& results) {
   results.set(wick::sum(x, dim, keepdim, options));
 }
 
-constexpr std::array k_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
+constexpr std::array k_mean{&kParameter0, &kParameter43, &kParameter117, &kParameter14};
 void call_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2788,7 +4019,7 @@ void call_mean(const Arguments& arguments, Results& results) {
   results.set(wick::mean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_prod{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
+constexpr std::array k_prod{&kParameter0, &kParameter43, &kParameter117, &kParameter14};
 void call_prod(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2798,8 +4029,8 @@ void call_prod(const Arguments& arguments, Results& results) {
   results.set(wick::prod(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter203 = parameter_info("correction", "double", "1", 1);
-constexpr std::array k_var{&kParameter0, &kParameter96, &kParameter97, &kParameter203};
+constexpr auto kParameter278 = parameter_info("correction", "double", "1", 1);
+constexpr std::array k_var{&kParameter0, &kParameter43, &kParameter117, &kParameter278};
 void call_var(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2809,7 +4040,7 @@ void call_var(const Arguments& arguments, Results& results) {
   results.set(wick::var(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std{&kParameter0, &kParameter96, &kParameter97, &kParameter203};
+constexpr std::array k_std{&kParameter0, &kParameter43, &kParameter117, &kParameter278};
 void call_std(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2819,8 +4050,8 @@ void call_std(const Arguments& arguments, Results& results) {
   results.set(wick::std(x, dim, keepdim, options));
 }
 
-constexpr auto kParameter204 = parameter_info("dim", "Ints", nullptr, 0);
-constexpr std::array k_logsumexp{&kParameter0, &kParameter204, &kParameter97};
+constexpr auto kParameter279 = parameter_info("dim", "Ints", nullptr, 0);
+constexpr std::array k_logsumexp{&kParameter0, &kParameter279, &kParameter117};
 void call_logsumexp(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2829,7 +4060,7 @@ void call_logsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logsumexp(x, dim, keepdim));
 }
 
-constexpr std::array k_amax{&kParameter0, &kParameter96, &kParameter97};
+constexpr std::array k_amax{&kParameter0, &kParameter43, &kParameter117};
 void call_amax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2838,7 +4069,7 @@ void call_amax(const Arguments& arguments, Results& results) {
   results.set(wick::amax(x, dim, keepdim));
 }
 
-constexpr std::array k_amin{&kParameter0, &kParameter96, &kParameter97};
+constexpr std::array k_amin{&kParameter0, &kParameter43, &kParameter117};
 void call_amin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2861,7 +4092,7 @@ void call_min(const Arguments& arguments, Results& results) {
   results.set(wick::min(x));
 }
 
-constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter97};
+constexpr std::array k_max_dim{&kParameter0, &kParameter13, &kParameter117};
 void call_max_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2871,7 +4102,7 @@ void call_max_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter97};
+constexpr std::array k_min_dim{&kParameter0, &kParameter13, &kParameter117};
 void call_min_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -2881,7 +4112,7 @@ void call_min_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_argmax{&kParameter0, &kParameter126, &kParameter97};
+constexpr std::array k_argmax{&kParameter0, &kParameter163, &kParameter117};
 void call_argmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -2890,7 +4121,7 @@ void call_argmax(const Arguments& arguments, Results& results) {
   results.set(wick::argmax(x, dim, keepdim));
 }
 
-constexpr std::array k_argmin{&kParameter0, &kParameter126, &kParameter97};
+constexpr std::array k_argmin{&kParameter0, &kParameter163, &kParameter117};
 void call_argmin(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -2899,7 +4130,7 @@ void call_argmin(const Arguments& arguments, Results& results) {
   results.set(wick::argmin(x, dim, keepdim));
 }
 
-constexpr std::array k_any{&kParameter0, &kParameter96, &kParameter97};
+constexpr std::array k_any{&kParameter0, &kParameter43, &kParameter117};
 void call_any(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2908,7 +4139,7 @@ void call_any(const Arguments& arguments, Results& results) {
   results.set(wick::any(x, dim, keepdim));
 }
 
-constexpr std::array k_all{&kParameter0, &kParameter96, &kParameter97};
+constexpr std::array k_all{&kParameter0, &kParameter43, &kParameter117};
 void call_all(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -2917,13 +4148,21 @@ void call_all(const Arguments& arguments, Results& results) {
   results.set(wick::all(x, dim, keepdim));
 }
 
-constexpr auto kParameter205 = parameter_info("size", "Ints", "{}", 1);
-constexpr auto kParameter206 = parameter_info("scale_factor", "Floats", "{}", 1);
-constexpr auto kParameter207 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
-constexpr auto kParameter208 = parameter_info("align_corners", "bool", "false", 1);
-constexpr auto kParameter209 = parameter_info("recompute_scale_factor", "bool", "false", 1);
-constexpr auto kParameter210 = parameter_info("antialias", "bool", "false", 1);
-constexpr std::array k_interpolate{&kParameter0, &kParameter205, &kParameter206, &kParameter207, &kParameter208, &kParameter209, &kParameter210};
+constexpr std::array k_sum_to_size{&kParameter0, &kParameter84};
+void call_sum_to_size(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Shape shape = {};
+  arguments.read(x, shape);
+  results.set(wick::sum_to_size(x, shape));
+}
+
+constexpr auto kParameter280 = parameter_info("size", "Ints", "{}", 1);
+constexpr auto kParameter281 = parameter_info("scale_factor", "Floats", "{}", 1);
+constexpr auto kParameter282 = parameter_info("mode", "Interpolation", "Interpolation::Nearest", 1);
+constexpr auto kParameter283 = parameter_info("align_corners", "bool", "false", 1);
+constexpr auto kParameter284 = parameter_info("recompute_scale_factor", "bool", "false", 1);
+constexpr auto kParameter285 = parameter_info("antialias", "bool", "false", 1);
+constexpr std::array k_interpolate{&kParameter0, &kParameter280, &kParameter281, &kParameter282, &kParameter283, &kParameter284, &kParameter285};
 void call_interpolate(const Arguments& arguments, Results& results) {
   Tensor x = {};
   InterpolateOptions options;
@@ -2931,10 +4170,10 @@ void call_interpolate(const Arguments& arguments, Results& results) {
   results.set(wick::interpolate(x, options));
 }
 
-constexpr auto kParameter211 = parameter_info("grid", "Tensor", nullptr, 0);
-constexpr auto kParameter212 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
-constexpr auto kParameter213 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
-constexpr std::array k_grid_sample{&kParameter0, &kParameter211, &kParameter212, &kParameter213, &kParameter208};
+constexpr auto kParameter286 = parameter_info("grid", "Tensor", nullptr, 0);
+constexpr auto kParameter287 = parameter_info("mode", "Interpolation", "Interpolation::Bilinear", 1);
+constexpr auto kParameter288 = parameter_info("padding_mode", "GridPadding", "GridPadding::Zeros", 1);
+constexpr std::array k_grid_sample{&kParameter0, &kParameter286, &kParameter287, &kParameter288, &kParameter283};
 void call_grid_sample(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor grid = {};
@@ -3007,10 +4246,10 @@ void call_logcumsumexp(const Arguments& arguments, Results& results) {
   results.set(wick::logcumsumexp(x, dim));
 }
 
-constexpr auto kParameter214 = parameter_info("n", "int64_t", "1", 0);
-constexpr auto kParameter215 = parameter_info("prepend", "OptionalTensor", "{}", 1);
-constexpr auto kParameter216 = parameter_info("append", "OptionalTensor", "{}", 1);
-constexpr std::array k_diff{&kParameter0, &kParameter214, &kParameter12, &kParameter215, &kParameter216};
+constexpr auto kParameter289 = parameter_info("n", "int64_t", "1", 0);
+constexpr auto kParameter290 = parameter_info("prepend", "OptionalTensor", "{}", 1);
+constexpr auto kParameter291 = parameter_info("append", "OptionalTensor", "{}", 1);
+constexpr std::array k_diff{&kParameter0, &kParameter289, &kParameter12, &kParameter290, &kParameter291};
 void call_diff(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t n = 1;
@@ -3020,8 +4259,8 @@ void call_diff(const Arguments& arguments, Results& results) {
   results.set(wick::diff(x, n, dim, options));
 }
 
-constexpr auto kParameter217 = parameter_info("src", "Operand", nullptr, 0);
-constexpr std::array k_scatter{&kParameter0, &kParameter13, &kParameter125, &kParameter217};
+constexpr auto kParameter292 = parameter_info("src", "Operand", nullptr, 0);
+constexpr std::array k_scatter{&kParameter0, &kParameter13, &kParameter162, &kParameter292};
 void call_scatter(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3031,7 +4270,7 @@ void call_scatter(const Arguments& arguments, Results& results) {
   results.set(wick::scatter(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_{&kParameter0, &kParameter13, &kParameter125, &kParameter217};
+constexpr std::array k_scatter_{&kParameter0, &kParameter13, &kParameter162, &kParameter292};
 void call_scatter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3042,7 +4281,7 @@ void call_scatter_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter125, &kParameter75};
+constexpr std::array k_scatter_add{&kParameter0, &kParameter13, &kParameter162, &kParameter81};
 void call_scatter_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3052,7 +4291,7 @@ void call_scatter_add(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_add(x, dim, index, src));
 }
 
-constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter125, &kParameter75};
+constexpr std::array k_scatter_add_{&kParameter0, &kParameter13, &kParameter162, &kParameter81};
 void call_scatter_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3063,9 +4302,9 @@ void call_scatter_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter218 = parameter_info("reduce", "ScatterReduction", nullptr, 0);
-constexpr auto kParameter219 = parameter_info("include_self", "bool", "true", 1);
-constexpr std::array k_scatter_reduce{&kParameter0, &kParameter13, &kParameter125, &kParameter217, &kParameter218, &kParameter219};
+constexpr auto kParameter293 = parameter_info("reduce", "ScatterReduction", nullptr, 0);
+constexpr auto kParameter294 = parameter_info("include_self", "bool", "true", 1);
+constexpr std::array k_scatter_reduce{&kParameter0, &kParameter13, &kParameter162, &kParameter292, &kParameter293, &kParameter294};
 void call_scatter_reduce(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3077,7 +4316,7 @@ void call_scatter_reduce(const Arguments& arguments, Results& results) {
   results.set(wick::scatter_reduce(x, dim, index, src, reduce, options));
 }
 
-constexpr std::array k_scatter_reduce_{&kParameter0, &kParameter13, &kParameter125, &kParameter217, &kParameter218, &kParameter219};
+constexpr std::array k_scatter_reduce_{&kParameter0, &kParameter13, &kParameter162, &kParameter292, &kParameter293, &kParameter294};
 void call_scatter_reduce_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3090,8 +4329,8 @@ void call_scatter_reduce_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter220 = parameter_info("source", "Tensor", nullptr, 0);
-constexpr std::array k_index_add{&kParameter0, &kParameter13, &kParameter125, &kParameter220, &kParameter3};
+constexpr auto kParameter295 = parameter_info("source", "Tensor", nullptr, 0);
+constexpr std::array k_index_add{&kParameter0, &kParameter13, &kParameter162, &kParameter295, &kParameter3};
 void call_index_add(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3102,7 +4341,7 @@ void call_index_add(const Arguments& arguments, Results& results) {
   results.set(wick::index_add(x, dim, index, source, options));
 }
 
-constexpr std::array k_index_add_{&kParameter0, &kParameter13, &kParameter125, &kParameter220, &kParameter3};
+constexpr std::array k_index_add_{&kParameter0, &kParameter13, &kParameter162, &kParameter295, &kParameter3};
 void call_index_add_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3114,7 +4353,7 @@ void call_index_add_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_index_copy{&kParameter0, &kParameter13, &kParameter125, &kParameter220};
+constexpr std::array k_index_copy{&kParameter0, &kParameter13, &kParameter162, &kParameter295};
 void call_index_copy(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3124,7 +4363,7 @@ void call_index_copy(const Arguments& arguments, Results& results) {
   results.set(wick::index_copy(x, dim, index, source));
 }
 
-constexpr std::array k_index_copy_{&kParameter0, &kParameter13, &kParameter125, &kParameter220};
+constexpr std::array k_index_copy_{&kParameter0, &kParameter13, &kParameter162, &kParameter295};
 void call_index_copy_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3135,7 +4374,7 @@ void call_index_copy_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_index_fill{&kParameter0, &kParameter13, &kParameter125, &kParameter47};
+constexpr std::array k_index_fill{&kParameter0, &kParameter13, &kParameter162, &kParameter53};
 void call_index_fill(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3145,7 +4384,7 @@ void call_index_fill(const Arguments& arguments, Results& results) {
   results.set(wick::index_fill(x, dim, index, value));
 }
 
-constexpr std::array k_index_fill_{&kParameter0, &kParameter13, &kParameter125, &kParameter47};
+constexpr std::array k_index_fill_{&kParameter0, &kParameter13, &kParameter162, &kParameter53};
 void call_index_fill_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3156,9 +4395,9 @@ void call_index_fill_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter221 = parameter_info("values", "Operand", nullptr, 0);
-constexpr auto kParameter222 = parameter_info("accumulate", "bool", "false", 1);
-constexpr std::array k_index_put{&kParameter0, &kParameter118, &kParameter221, &kParameter222};
+constexpr auto kParameter296 = parameter_info("values", "Operand", nullptr, 0);
+constexpr auto kParameter297 = parameter_info("accumulate", "bool", "false", 1);
+constexpr std::array k_index_put{&kParameter0, &kParameter155, &kParameter296, &kParameter297};
 void call_index_put(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -3168,7 +4407,7 @@ void call_index_put(const Arguments& arguments, Results& results) {
   results.set(wick::index_put(x, indices, values, options));
 }
 
-constexpr std::array k_index_put_{&kParameter0, &kParameter118, &kParameter221, &kParameter222};
+constexpr std::array k_index_put_{&kParameter0, &kParameter155, &kParameter296, &kParameter297};
 void call_index_put_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::vector<Index> indices = {};
@@ -3179,7 +4418,7 @@ void call_index_put_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_masked_scatter{&kParameter0, &kParameter46, &kParameter220};
+constexpr std::array k_masked_scatter{&kParameter0, &kParameter52, &kParameter295};
 void call_masked_scatter(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -3188,7 +4427,7 @@ void call_masked_scatter(const Arguments& arguments, Results& results) {
   results.set(wick::masked_scatter(x, mask, source));
 }
 
-constexpr std::array k_masked_scatter_{&kParameter0, &kParameter46, &kParameter220};
+constexpr std::array k_masked_scatter_{&kParameter0, &kParameter52, &kParameter295};
 void call_masked_scatter_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor mask = {};
@@ -3198,9 +4437,90 @@ void call_masked_scatter_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter223 = parameter_info("descending", "bool", "false", 1);
-constexpr auto kParameter224 = parameter_info("stable", "bool", "false", 1);
-constexpr std::array k_sort{&kParameter0, &kParameter12, &kParameter223, &kParameter224};
+constexpr std::array k_index_reduce{&kParameter0, &kParameter13, &kParameter162, &kParameter295, &kParameter293, &kParameter294};
+void call_index_reduce(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  Tensor source = {};
+  ScatterReduction reduce = {};
+  ScatterReduceOptions options;
+  arguments.read(x, dim, index, source, reduce, options.include_self);
+  results.set(wick::index_reduce(x, dim, index, source, reduce, options));
+}
+
+constexpr std::array k_index_reduce_{&kParameter0, &kParameter13, &kParameter162, &kParameter295, &kParameter293, &kParameter294};
+void call_index_reduce_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  Tensor index = {};
+  Tensor source = {};
+  ScatterReduction reduce = {};
+  ScatterReduceOptions options;
+  arguments.read(x, dim, index, source, reduce, options.include_self);
+  wick::index_reduce_(x, dim, index, source, reduce, options);
+  results.set_none();
+}
+
+constexpr std::array k_put{&kParameter0, &kParameter162, &kParameter295, &kParameter297};
+void call_put(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor index = {};
+  Tensor source = {};
+  IndexPutOptions options;
+  arguments.read(x, index, source, options.accumulate);
+  results.set(wick::put(x, index, source, options));
+}
+
+constexpr std::array k_put_{&kParameter0, &kParameter162, &kParameter295, &kParameter297};
+void call_put_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor index = {};
+  Tensor source = {};
+  IndexPutOptions options;
+  arguments.read(x, index, source, options.accumulate);
+  wick::put_(x, index, source, options);
+  results.set_none();
+}
+
+constexpr std::array k_select_scatter{&kParameter0, &kParameter81, &kParameter13, &kParameter156};
+void call_select_scatter(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor src = {};
+  std::int64_t dim = {};
+  std::int64_t index = {};
+  arguments.read(x, src, dim, index);
+  results.set(wick::select_scatter(x, src, dim, index));
+}
+
+constexpr std::array k_slice_scatter{&kParameter0, &kParameter81, &kParameter83, &kParameter166, &kParameter167, &kParameter168};
+void call_slice_scatter(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor src = {};
+  std::int64_t dim = 0;
+  std::optional<std::int64_t> start = {};
+  std::optional<std::int64_t> end = {};
+  std::int64_t step = 1;
+  arguments.read(x, src, dim, start, end, step);
+  results.set(wick::slice_scatter(x, src, dim, start, end, step));
+}
+
+constexpr auto kParameter298 = parameter_info("dim1", "int64_t", "0", 0);
+constexpr auto kParameter299 = parameter_info("dim2", "int64_t", "1", 0);
+constexpr std::array k_diagonal_scatter{&kParameter0, &kParameter81, &kParameter110, &kParameter298, &kParameter299};
+void call_diagonal_scatter(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor src = {};
+  std::int64_t offset = 0;
+  std::int64_t dim1 = 0;
+  std::int64_t dim2 = 1;
+  arguments.read(x, src, offset, dim1, dim2);
+  results.set(wick::diagonal_scatter(x, src, offset, dim1, dim2));
+}
+
+constexpr auto kParameter300 = parameter_info("descending", "bool", "false", 1);
+constexpr auto kParameter301 = parameter_info("stable", "bool", "false", 1);
+constexpr std::array k_sort{&kParameter0, &kParameter12, &kParameter300, &kParameter301};
 void call_sort(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3210,7 +4530,7 @@ void call_sort(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_argsort{&kParameter0, &kParameter12, &kParameter223, &kParameter224};
+constexpr std::array k_argsort{&kParameter0, &kParameter12, &kParameter300, &kParameter301};
 void call_argsort(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3219,10 +4539,10 @@ void call_argsort(const Arguments& arguments, Results& results) {
   results.set(wick::argsort(x, dim, options));
 }
 
-constexpr auto kParameter225 = parameter_info("k", "int64_t", nullptr, 0);
-constexpr auto kParameter226 = parameter_info("largest", "bool", "true", 1);
-constexpr auto kParameter227 = parameter_info("sorted", "bool", "true", 1);
-constexpr std::array k_topk{&kParameter0, &kParameter225, &kParameter12, &kParameter226, &kParameter227};
+constexpr auto kParameter302 = parameter_info("k", "int64_t", nullptr, 0);
+constexpr auto kParameter303 = parameter_info("largest", "bool", "true", 1);
+constexpr auto kParameter304 = parameter_info("sorted", "bool", "true", 1);
+constexpr std::array k_topk{&kParameter0, &kParameter302, &kParameter12, &kParameter303, &kParameter304};
 void call_topk(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = {};
@@ -3233,7 +4553,7 @@ void call_topk(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_kthvalue{&kParameter0, &kParameter225, &kParameter12, &kParameter97};
+constexpr std::array k_kthvalue{&kParameter0, &kParameter302, &kParameter12, &kParameter117};
 void call_kthvalue(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t k = {};
@@ -3244,11 +4564,11 @@ void call_kthvalue(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter228 = parameter_info("sorted_sequence", "Tensor", nullptr, 0);
-constexpr auto kParameter229 = parameter_info("out_int32", "bool", "false", 1);
-constexpr auto kParameter230 = parameter_info("right", "bool", "false", 1);
-constexpr auto kParameter231 = parameter_info("sorter", "OptionalTensor", "{}", 1);
-constexpr std::array k_searchsorted{&kParameter228, &kParameter221, &kParameter229, &kParameter230, &kParameter231};
+constexpr auto kParameter305 = parameter_info("sorted_sequence", "Tensor", nullptr, 0);
+constexpr auto kParameter306 = parameter_info("out_int32", "bool", "false", 1);
+constexpr auto kParameter307 = parameter_info("right", "bool", "false", 1);
+constexpr auto kParameter308 = parameter_info("sorter", "OptionalTensor", "{}", 1);
+constexpr std::array k_searchsorted{&kParameter305, &kParameter296, &kParameter306, &kParameter307, &kParameter308};
 void call_searchsorted(const Arguments& arguments, Results& results) {
   Tensor sorted_sequence = {};
   HeldOperand values = {};
@@ -3257,8 +4577,8 @@ void call_searchsorted(const Arguments& arguments, Results& results) {
   results.set(wick::searchsorted(sorted_sequence, values, options));
 }
 
-constexpr auto kParameter232 = parameter_info("boundaries", "Tensor", nullptr, 0);
-constexpr std::array k_bucketize{&kParameter0, &kParameter232, &kParameter229, &kParameter230};
+constexpr auto kParameter309 = parameter_info("boundaries", "Tensor", nullptr, 0);
+constexpr std::array k_bucketize{&kParameter0, &kParameter309, &kParameter306, &kParameter307};
 void call_bucketize(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Tensor boundaries = {};
@@ -3267,11 +4587,11 @@ void call_bucketize(const Arguments& arguments, Results& results) {
   results.set(wick::bucketize(x, boundaries, options));
 }
 
-constexpr auto kParameter233 = parameter_info("elements", "Operand", nullptr, 0);
-constexpr auto kParameter234 = parameter_info("test_elements", "Operand", nullptr, 0);
-constexpr auto kParameter235 = parameter_info("assume_unique", "bool", "false", 1);
-constexpr auto kParameter236 = parameter_info("invert", "bool", "false", 1);
-constexpr std::array k_isin{&kParameter233, &kParameter234, &kParameter235, &kParameter236};
+constexpr auto kParameter310 = parameter_info("elements", "Operand", nullptr, 0);
+constexpr auto kParameter311 = parameter_info("test_elements", "Operand", nullptr, 0);
+constexpr auto kParameter312 = parameter_info("assume_unique", "bool", "false", 1);
+constexpr auto kParameter313 = parameter_info("invert", "bool", "false", 1);
+constexpr std::array k_isin{&kParameter310, &kParameter311, &kParameter312, &kParameter313};
 void call_isin(const Arguments& arguments, Results& results) {
   HeldOperand elements = {};
   HeldOperand test_elements = {};
@@ -3301,9 +4621,9 @@ void call_argwhere(const Arguments& arguments, Results& results) {
   results.set(wick::argwhere(x));
 }
 
-constexpr auto kParameter237 = parameter_info("return_inverse", "bool", "false", 1);
-constexpr auto kParameter238 = parameter_info("return_counts", "bool", "false", 1);
-constexpr std::array k_unique{&kParameter0, &kParameter126, &kParameter237, &kParameter238};
+constexpr auto kParameter314 = parameter_info("return_inverse", "bool", "false", 1);
+constexpr auto kParameter315 = parameter_info("return_counts", "bool", "false", 1);
+constexpr std::array k_unique{&kParameter0, &kParameter163, &kParameter314, &kParameter315};
 void call_unique(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -3313,7 +4633,7 @@ void call_unique(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.inverse, made.counts});
 }
 
-constexpr std::array k_unique_consecutive{&kParameter0, &kParameter126, &kParameter237, &kParameter238};
+constexpr std::array k_unique_consecutive{&kParameter0, &kParameter163, &kParameter314, &kParameter315};
 void call_unique_consecutive(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::optional<std::int64_t> dim = {};
@@ -3428,7 +4748,7 @@ void call_digamma_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_logit{&kParameter0, &kParameter158};
+constexpr std::array k_logit{&kParameter0, &kParameter218};
 void call_logit(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -3436,7 +4756,7 @@ void call_logit(const Arguments& arguments, Results& results) {
   results.set(wick::logit(x, options));
 }
 
-constexpr std::array k_logit_{&kParameter0, &kParameter158};
+constexpr std::array k_logit_{&kParameter0, &kParameter218};
 void call_logit_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   LogitOptions options;
@@ -3470,7 +4790,186 @@ void call_xlogy_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_aminmax{&kParameter0, &kParameter96, &kParameter97};
+constexpr std::array k_xlog1py{&kParameter15, &kParameter16};
+void call_xlog1py(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::xlog1py(a, b));
+}
+
+constexpr std::array k_logaddexp2{&kParameter19, &kParameter20};
+void call_logaddexp2(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::logaddexp2(a, b));
+}
+
+constexpr std::array k_entr{&kParameter0};
+void call_entr(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::entr(x));
+}
+
+constexpr std::array k_erfcx{&kParameter0};
+void call_erfcx(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::erfcx(x));
+}
+
+constexpr std::array k_ndtr{&kParameter0};
+void call_ndtr(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::ndtr(x));
+}
+
+constexpr std::array k_log_ndtr{&kParameter0};
+void call_log_ndtr(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::log_ndtr(x));
+}
+
+constexpr std::array k_ndtri{&kParameter0};
+void call_ndtri(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::ndtri(x));
+}
+
+constexpr auto kParameter316 = parameter_info("self", "Tensor", nullptr, 0);
+constexpr std::array k_polygamma{&kParameter87, &kParameter316};
+void call_polygamma(const Arguments& arguments, Results& results) {
+  std::int64_t n = {};
+  Tensor self = {};
+  arguments.read(n, self);
+  results.set(wick::polygamma(n, self));
+}
+
+constexpr std::array k_polygamma_{&kParameter0, &kParameter87};
+void call_polygamma_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t n = {};
+  arguments.read(x, n);
+  wick::polygamma_(x, n);
+  results.set_none();
+}
+
+constexpr auto kParameter317 = parameter_info("p", "int64_t", nullptr, 0);
+constexpr std::array k_mvlgamma{&kParameter0, &kParameter317};
+void call_mvlgamma(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t p = {};
+  arguments.read(x, p);
+  results.set(wick::mvlgamma(x, p));
+}
+
+constexpr std::array k_mvlgamma_{&kParameter0, &kParameter317};
+void call_mvlgamma_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t p = {};
+  arguments.read(x, p);
+  wick::mvlgamma_(x, p);
+  results.set_none();
+}
+
+constexpr std::array k_igamma{&kParameter19, &kParameter20};
+void call_igamma(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::igamma(a, b));
+}
+
+constexpr std::array k_igamma_{&kParameter0, &kParameter40};
+void call_igamma_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  wick::igamma_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_igammac{&kParameter19, &kParameter20};
+void call_igammac(const Arguments& arguments, Results& results) {
+  Tensor a = {};
+  Tensor b = {};
+  arguments.read(a, b);
+  results.set(wick::igammac(a, b));
+}
+
+constexpr std::array k_igammac_{&kParameter0, &kParameter40};
+void call_igammac_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  wick::igammac_(x, other);
+  results.set_none();
+}
+
+constexpr std::array k_zeta{&kParameter15, &kParameter16};
+void call_zeta(const Arguments& arguments, Results& results) {
+  HeldOperand a = {};
+  HeldOperand b = {};
+  arguments.read(a, b);
+  results.set(wick::zeta(a, b));
+}
+
+constexpr std::array k_i0{&kParameter0};
+void call_i0(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::i0(x));
+}
+
+constexpr std::array k_i0_{&kParameter0};
+void call_i0_(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  wick::i0_(x);
+  results.set_none();
+}
+
+constexpr std::array k_i0e{&kParameter0};
+void call_i0e(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::i0e(x));
+}
+
+constexpr std::array k_i1{&kParameter0};
+void call_i1(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::i1(x));
+}
+
+constexpr std::array k_i1e{&kParameter0};
+void call_i1e(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::i1e(x));
+}
+
+constexpr std::array k_bessel_j0{&kParameter0};
+void call_bessel_j0(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::bessel_j0(x));
+}
+
+constexpr std::array k_bessel_j1{&kParameter0};
+void call_bessel_j1(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::bessel_j1(x));
+}
+
+constexpr std::array k_aminmax{&kParameter0, &kParameter43, &kParameter117};
 void call_aminmax(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3480,7 +4979,7 @@ void call_aminmax(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.min, made.max});
 }
 
-constexpr std::array k_count_nonzero{&kParameter0, &kParameter96};
+constexpr std::array k_count_nonzero{&kParameter0, &kParameter43};
 void call_count_nonzero(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3488,7 +4987,7 @@ void call_count_nonzero(const Arguments& arguments, Results& results) {
   results.set(wick::count_nonzero(x, dim));
 }
 
-constexpr std::array k_nansum{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
+constexpr std::array k_nansum{&kParameter0, &kParameter43, &kParameter117, &kParameter14};
 void call_nansum(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3498,7 +4997,7 @@ void call_nansum(const Arguments& arguments, Results& results) {
   results.set(wick::nansum(x, dim, keepdim, options));
 }
 
-constexpr std::array k_nanmean{&kParameter0, &kParameter96, &kParameter97, &kParameter14};
+constexpr std::array k_nanmean{&kParameter0, &kParameter43, &kParameter117, &kParameter14};
 void call_nanmean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3508,7 +5007,7 @@ void call_nanmean(const Arguments& arguments, Results& results) {
   results.set(wick::nanmean(x, dim, keepdim, options));
 }
 
-constexpr std::array k_std_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter203};
+constexpr std::array k_std_mean{&kParameter0, &kParameter43, &kParameter117, &kParameter278};
 void call_std_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3519,7 +5018,7 @@ void call_std_mean(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.std, made.mean});
 }
 
-constexpr std::array k_var_mean{&kParameter0, &kParameter96, &kParameter97, &kParameter203};
+constexpr std::array k_var_mean{&kParameter0, &kParameter43, &kParameter117, &kParameter278};
 void call_var_mean(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -3530,10 +5029,10 @@ void call_var_mean(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.var, made.mean});
 }
 
-constexpr auto kParameter239 = parameter_info("correction", "int64_t", "1", 1);
-constexpr auto kParameter240 = parameter_info("fweights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter241 = parameter_info("aweights", "OptionalTensor", "{}", 1);
-constexpr std::array k_cov{&kParameter0, &kParameter239, &kParameter240, &kParameter241};
+constexpr auto kParameter318 = parameter_info("correction", "int64_t", "1", 1);
+constexpr auto kParameter319 = parameter_info("fweights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter320 = parameter_info("aweights", "OptionalTensor", "{}", 1);
+constexpr std::array k_cov{&kParameter0, &kParameter318, &kParameter319, &kParameter320};
 void call_cov(const Arguments& arguments, Results& results) {
   Tensor x = {};
   CovOptions options;
@@ -3562,7 +5061,7 @@ void call_median(const Arguments& arguments, Results& results) {
   results.set(wick::median(x));
 }
 
-constexpr std::array k_median_dim{&kParameter0, &kParameter13, &kParameter97};
+constexpr std::array k_median_dim{&kParameter0, &kParameter13, &kParameter117};
 void call_median_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -3572,7 +5071,7 @@ void call_median_dim(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr std::array k_mode{&kParameter0, &kParameter12, &kParameter97};
+constexpr std::array k_mode{&kParameter0, &kParameter12, &kParameter117};
 void call_mode(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = -1;
@@ -3582,9 +5081,9 @@ void call_mode(const Arguments& arguments, Results& results) {
   results.set(std::vector{made.values, made.indices});
 }
 
-constexpr auto kParameter242 = parameter_info("q", "Operand", nullptr, 0);
-constexpr auto kParameter243 = parameter_info("interpolation", "QuantileInterpolation", "QuantileInterpolation::Linear", 1);
-constexpr std::array k_quantile{&kParameter0, &kParameter242, &kParameter126, &kParameter97, &kParameter243};
+constexpr auto kParameter321 = parameter_info("q", "Operand", nullptr, 0);
+constexpr auto kParameter322 = parameter_info("interpolation", "QuantileInterpolation", "QuantileInterpolation::Linear", 1);
+constexpr std::array k_quantile{&kParameter0, &kParameter321, &kParameter163, &kParameter117, &kParameter322};
 void call_quantile(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HeldOperand q = {};
@@ -3595,10 +5094,10 @@ void call_quantile(const Arguments& arguments, Results& results) {
   results.set(wick::quantile(x, q, dim, keepdim, options));
 }
 
-constexpr auto kParameter244 = parameter_info("bins", "int64_t", "100", 1);
-constexpr auto kParameter245 = parameter_info("min", "double", "0", 1);
-constexpr auto kParameter246 = parameter_info("max", "double", "0", 1);
-constexpr std::array k_histc{&kParameter0, &kParameter244, &kParameter245, &kParameter246};
+constexpr auto kParameter323 = parameter_info("bins", "int64_t", "100", 1);
+constexpr auto kParameter324 = parameter_info("min", "double", "0", 1);
+constexpr auto kParameter325 = parameter_info("max", "double", "0", 1);
+constexpr std::array k_histc{&kParameter0, &kParameter323, &kParameter324, &kParameter325};
 void call_histc(const Arguments& arguments, Results& results) {
   Tensor x = {};
   HistcOptions options;
@@ -3606,14 +5105,64 @@ void call_histc(const Arguments& arguments, Results& results) {
   results.set(wick::histc(x, options));
 }
 
-constexpr auto kParameter247 = parameter_info("weights", "OptionalTensor", "{}", 1);
-constexpr auto kParameter248 = parameter_info("minlength", "int64_t", "0", 1);
-constexpr std::array k_bincount{&kParameter0, &kParameter247, &kParameter248};
+constexpr auto kParameter326 = parameter_info("weights", "OptionalTensor", "{}", 1);
+constexpr auto kParameter327 = parameter_info("minlength", "int64_t", "0", 1);
+constexpr std::array k_bincount{&kParameter0, &kParameter326, &kParameter327};
 void call_bincount(const Arguments& arguments, Results& results) {
   Tensor x = {};
   BincountOptions options;
   arguments.read(x, options.weights, options.minlength);
   results.set(wick::bincount(x, options));
+}
+
+constexpr std::array k_nanmedian{&kParameter0};
+void call_nanmedian(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::nanmedian(x));
+}
+
+constexpr std::array k_nanmedian_dim{&kParameter0, &kParameter13, &kParameter117};
+void call_nanmedian_dim(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t dim = {};
+  bool keepdim = false;
+  arguments.read(x, dim, keepdim);
+  const ValuesIndices made = wick::nanmedian(x, dim, keepdim);
+  results.set(std::vector{made.values, made.indices});
+}
+
+constexpr std::array k_nanquantile{&kParameter0, &kParameter321, &kParameter163, &kParameter117, &kParameter322};
+void call_nanquantile(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HeldOperand q = {};
+  std::optional<std::int64_t> dim = {};
+  bool keepdim = false;
+  QuantileOptions options;
+  arguments.read(x, q, dim, keepdim, options.interpolation);
+  results.set(wick::nanquantile(x, q, dim, keepdim, options));
+}
+
+constexpr auto kParameter328 = parameter_info("range", "Floats", "{}", 1);
+constexpr auto kParameter329 = parameter_info("density", "bool", "false", 1);
+constexpr std::array k_histogram{&kParameter0, &kParameter323, &kParameter328, &kParameter184, &kParameter329};
+void call_histogram(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  HistogramOptions options;
+  arguments.read(x, options.bins, options.range, options.weight, options.density);
+  const Histogram made = wick::histogram(x, options);
+  results.set(std::vector{made.hist, made.bin_edges});
+}
+
+constexpr auto kParameter330 = parameter_info("edges", "Tensor", nullptr, 0);
+constexpr std::array k_histogram_edges{&kParameter0, &kParameter330, &kParameter184, &kParameter329};
+void call_histogram_edges(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor edges = {};
+  HistogramEdgesOptions options;
+  arguments.read(x, edges, options.weight, options.density);
+  const Histogram made = wick::histogram_edges(x, edges, options);
+  results.set(std::vector{made.hist, made.bin_edges});
 }
 
 constexpr std::array k_sin{&kParameter0};
@@ -4100,8 +5649,8 @@ void call_ceil_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr auto kParameter249 = parameter_info("decimals", "int64_t", "0", 1);
-constexpr std::array k_round{&kParameter0, &kParameter249};
+constexpr auto kParameter331 = parameter_info("decimals", "int64_t", "0", 1);
+constexpr std::array k_round{&kParameter0, &kParameter331};
 void call_round(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -4109,7 +5658,7 @@ void call_round(const Arguments& arguments, Results& results) {
   results.set(wick::round(x, options));
 }
 
-constexpr std::array k_round_{&kParameter0, &kParameter249};
+constexpr std::array k_round_{&kParameter0, &kParameter331};
 void call_round_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   RoundOptions options;
@@ -4133,7 +5682,7 @@ void call_trunc_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_view{&kParameter0, &kParameter78};
+constexpr std::array k_view{&kParameter0, &kParameter84};
 void call_view(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4141,7 +5690,7 @@ void call_view(const Arguments& arguments, Results& results) {
   results.set(wick::view(x, shape));
 }
 
-constexpr std::array k_reshape{&kParameter0, &kParameter78};
+constexpr std::array k_reshape{&kParameter0, &kParameter84};
 void call_reshape(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4149,9 +5698,9 @@ void call_reshape(const Arguments& arguments, Results& results) {
   results.set(wick::reshape(x, shape));
 }
 
-constexpr auto kParameter250 = parameter_info("start_dim", "int64_t", "0", 0);
-constexpr auto kParameter251 = parameter_info("end_dim", "int64_t", "-1", 0);
-constexpr std::array k_flatten{&kParameter0, &kParameter250, &kParameter251};
+constexpr auto kParameter332 = parameter_info("start_dim", "int64_t", "0", 0);
+constexpr auto kParameter333 = parameter_info("end_dim", "int64_t", "-1", 0);
+constexpr std::array k_flatten{&kParameter0, &kParameter332, &kParameter333};
 void call_flatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t start_dim = 0;
@@ -4160,8 +5709,8 @@ void call_flatten(const Arguments& arguments, Results& results) {
   results.set(wick::flatten(x, start_dim, end_dim));
 }
 
-constexpr auto kParameter252 = parameter_info("sizes", "Shape", nullptr, 0);
-constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter252};
+constexpr auto kParameter334 = parameter_info("sizes", "Shape", nullptr, 0);
+constexpr std::array k_unflatten{&kParameter0, &kParameter13, &kParameter334};
 void call_unflatten(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim = {};
@@ -4185,7 +5734,7 @@ void call_squeeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_squeeze_dim{&kParameter0, &kParameter204};
+constexpr std::array k_squeeze_dim{&kParameter0, &kParameter279};
 void call_squeeze_dim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -4193,7 +5742,7 @@ void call_squeeze_dim(const Arguments& arguments, Results& results) {
   results.set(wick::squeeze(x, dim));
 }
 
-constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter204};
+constexpr std::array k_squeeze_dim_{&kParameter0, &kParameter279};
 void call_squeeze_dim_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dim = {};
@@ -4219,7 +5768,7 @@ void call_unsqueeze_(const Arguments& arguments, Results& results) {
   results.set_none();
 }
 
-constexpr std::array k_permute{&kParameter0, &kParameter191};
+constexpr std::array k_permute{&kParameter0, &kParameter264};
 void call_permute(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints dims = {};
@@ -4227,9 +5776,9 @@ void call_permute(const Arguments& arguments, Results& results) {
   results.set(wick::permute(x, dims));
 }
 
-constexpr auto kParameter253 = parameter_info("dim0", "int64_t", nullptr, 0);
-constexpr auto kParameter254 = parameter_info("dim1", "int64_t", nullptr, 0);
-constexpr std::array k_transpose{&kParameter0, &kParameter253, &kParameter254};
+constexpr auto kParameter335 = parameter_info("dim0", "int64_t", nullptr, 0);
+constexpr auto kParameter336 = parameter_info("dim1", "int64_t", nullptr, 0);
+constexpr std::array k_transpose{&kParameter0, &kParameter335, &kParameter336};
 void call_transpose(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -4238,7 +5787,7 @@ void call_transpose(const Arguments& arguments, Results& results) {
   results.set(wick::transpose(x, dim0, dim1));
 }
 
-constexpr std::array k_transpose_{&kParameter0, &kParameter253, &kParameter254};
+constexpr std::array k_transpose_{&kParameter0, &kParameter335, &kParameter336};
 void call_transpose_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dim0 = {};
@@ -4270,9 +5819,9 @@ void call_mT(const Arguments& arguments, Results& results) {
   results.set(wick::mT(x));
 }
 
-constexpr auto kParameter255 = parameter_info("source", "Ints", nullptr, 0);
-constexpr auto kParameter256 = parameter_info("destination", "Ints", nullptr, 0);
-constexpr std::array k_movedim{&kParameter0, &kParameter255, &kParameter256};
+constexpr auto kParameter337 = parameter_info("source", "Ints", nullptr, 0);
+constexpr auto kParameter338 = parameter_info("destination", "Ints", nullptr, 0);
+constexpr std::array k_movedim{&kParameter0, &kParameter337, &kParameter338};
 void call_movedim(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints source = {};
@@ -4281,7 +5830,7 @@ void call_movedim(const Arguments& arguments, Results& results) {
   results.set(wick::movedim(x, source, destination));
 }
 
-constexpr std::array k_expand{&kParameter0, &kParameter78};
+constexpr std::array k_expand{&kParameter0, &kParameter84};
 void call_expand(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4297,7 +5846,7 @@ void call_expand_as(const Arguments& arguments, Results& results) {
   results.set(wick::expand_as(x, other));
 }
 
-constexpr std::array k_broadcast_to{&kParameter0, &kParameter78};
+constexpr std::array k_broadcast_to{&kParameter0, &kParameter84};
 void call_broadcast_to(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4305,15 +5854,15 @@ void call_broadcast_to(const Arguments& arguments, Results& results) {
   results.set(wick::broadcast_to(x, shape));
 }
 
-constexpr std::array k_broadcast_tensors{&kParameter76};
+constexpr std::array k_broadcast_tensors{&kParameter82};
 void call_broadcast_tensors(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   arguments.read(tensors);
   results.set(wick::broadcast_tensors(tensors));
 }
 
-constexpr auto kParameter257 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
-constexpr std::array k_meshgrid{&kParameter76, &kParameter257};
+constexpr auto kParameter339 = parameter_info("indexing", "Indexing", "Indexing::IJ", 1);
+constexpr std::array k_meshgrid{&kParameter82, &kParameter339};
 void call_meshgrid(const Arguments& arguments, Results& results) {
   std::vector<Tensor> tensors = {};
   MeshgridOptions options;
@@ -4321,8 +5870,8 @@ void call_meshgrid(const Arguments& arguments, Results& results) {
   results.set(wick::meshgrid(tensors, options));
 }
 
-constexpr auto kParameter258 = parameter_info("sections", "int64_t", nullptr, 0);
-constexpr std::array k_tensor_split{&kParameter0, &kParameter258, &kParameter77};
+constexpr auto kParameter340 = parameter_info("sections", "int64_t", nullptr, 0);
+constexpr std::array k_tensor_split{&kParameter0, &kParameter340, &kParameter83};
 void call_tensor_split(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t sections = {};
@@ -4331,8 +5880,8 @@ void call_tensor_split(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split(x, sections, dim));
 }
 
-constexpr auto kParameter259 = parameter_info("indices", "Ints", nullptr, 0);
-constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter259, &kParameter77};
+constexpr auto kParameter341 = parameter_info("indices", "Ints", nullptr, 0);
+constexpr std::array k_tensor_split_indices{&kParameter0, &kParameter341, &kParameter83};
 void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Ints indices = {};
@@ -4341,9 +5890,7 @@ void call_tensor_split_indices(const Arguments& arguments, Results& results) {
   results.set(wick::tensor_split_indices(x, indices, dim));
 }
 
-constexpr auto kParameter260 = parameter_info("dim1", "int64_t", "0", 0);
-constexpr auto kParameter261 = parameter_info("dim2", "int64_t", "1", 0);
-constexpr std::array k_diagonal{&kParameter0, &kParameter89, &kParameter260, &kParameter261};
+constexpr std::array k_diagonal{&kParameter0, &kParameter110, &kParameter298, &kParameter299};
 void call_diagonal(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t offset = 0;
@@ -4353,10 +5900,9 @@ void call_diagonal(const Arguments& arguments, Results& results) {
   results.set(wick::diagonal(x, offset, dim1, dim2));
 }
 
-constexpr auto kParameter262 = parameter_info("dimension", "int64_t", nullptr, 0);
-constexpr auto kParameter263 = parameter_info("size", "int64_t", nullptr, 0);
-constexpr auto kParameter264 = parameter_info("step", "int64_t", nullptr, 0);
-constexpr std::array k_unfold{&kParameter0, &kParameter262, &kParameter263, &kParameter264};
+constexpr auto kParameter342 = parameter_info("dimension", "int64_t", nullptr, 0);
+constexpr auto kParameter343 = parameter_info("step", "int64_t", nullptr, 0);
+constexpr std::array k_unfold{&kParameter0, &kParameter342, &kParameter223, &kParameter343};
 void call_unfold(const Arguments& arguments, Results& results) {
   Tensor x = {};
   std::int64_t dimension = {};
@@ -4366,8 +5912,8 @@ void call_unfold(const Arguments& arguments, Results& results) {
   results.set(wick::unfold(x, dimension, size, step));
 }
 
-constexpr auto kParameter265 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
-constexpr std::array k_as_strided{&kParameter0, &kParameter78, &kParameter80, &kParameter265};
+constexpr auto kParameter344 = parameter_info("storage_offset", "optional<int64_t>", "{}", 1);
+constexpr std::array k_as_strided{&kParameter0, &kParameter84, &kParameter86, &kParameter344};
 void call_as_strided(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4377,7 +5923,7 @@ void call_as_strided(const Arguments& arguments, Results& results) {
   results.set(wick::as_strided(x, shape, strides, options));
 }
 
-constexpr std::array k_as_strided_{&kParameter0, &kParameter78, &kParameter80, &kParameter265};
+constexpr std::array k_as_strided_{&kParameter0, &kParameter84, &kParameter86, &kParameter344};
 void call_as_strided_(const Arguments& arguments, Results& results) {
   Tensor x = {};
   Shape shape = {};
@@ -4395,7 +5941,274 @@ void call_detach(const Arguments& arguments, Results& results) {
   results.set(wick::detach(x));
 }
 
-constexpr std::array<OpEntry, 482> kOps{{
+constexpr std::array k_view_as{&kParameter0, &kParameter40};
+void call_view_as(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  results.set(wick::view_as(x, other));
+}
+
+constexpr std::array k_reshape_as{&kParameter0, &kParameter40};
+void call_reshape_as(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Tensor other = {};
+  arguments.read(x, other);
+  results.set(wick::reshape_as(x, other));
+}
+
+constexpr std::array k_ravel{&kParameter0};
+void call_ravel(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::ravel(x));
+}
+
+constexpr std::array k_mH{&kParameter0};
+void call_mH(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::mH(x));
+}
+
+constexpr std::array k_linalg_diagonal{&kParameter0, &kParameter110, &kParameter111, &kParameter112};
+void call_linalg_diagonal(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t offset = 0;
+  std::int64_t dim1 = -2;
+  std::int64_t dim2 = -1;
+  arguments.read(x, offset, dim1, dim2);
+  results.set(wick::linalg_diagonal(x, offset, dim1, dim2));
+}
+
+constexpr std::array k_atleast_1d{&kParameter0};
+void call_atleast_1d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::atleast_1d(x));
+}
+
+constexpr std::array k_atleast_2d{&kParameter0};
+void call_atleast_2d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::atleast_2d(x));
+}
+
+constexpr std::array k_atleast_3d{&kParameter0};
+void call_atleast_3d(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  arguments.read(x);
+  results.set(wick::atleast_3d(x));
+}
+
+constexpr std::array k_atleast_1d_list{&kParameter82};
+void call_atleast_1d_list(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::atleast_1d(tensors));
+}
+
+constexpr std::array k_atleast_2d_list{&kParameter82};
+void call_atleast_2d_list(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::atleast_2d(tensors));
+}
+
+constexpr std::array k_atleast_3d_list{&kParameter82};
+void call_atleast_3d_list(const Arguments& arguments, Results& results) {
+  std::vector<Tensor> tensors = {};
+  arguments.read(tensors);
+  results.set(wick::atleast_3d(tensors));
+}
+
+constexpr std::array k_hsplit{&kParameter0, &kParameter340};
+void call_hsplit(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t sections = {};
+  arguments.read(x, sections);
+  results.set(wick::hsplit(x, sections));
+}
+
+constexpr std::array k_hsplit_indices{&kParameter0, &kParameter341};
+void call_hsplit_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints indices = {};
+  arguments.read(x, indices);
+  results.set(wick::hsplit_indices(x, indices));
+}
+
+constexpr std::array k_vsplit{&kParameter0, &kParameter340};
+void call_vsplit(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t sections = {};
+  arguments.read(x, sections);
+  results.set(wick::vsplit(x, sections));
+}
+
+constexpr std::array k_vsplit_indices{&kParameter0, &kParameter341};
+void call_vsplit_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints indices = {};
+  arguments.read(x, indices);
+  results.set(wick::vsplit_indices(x, indices));
+}
+
+constexpr std::array k_dsplit{&kParameter0, &kParameter340};
+void call_dsplit(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  std::int64_t sections = {};
+  arguments.read(x, sections);
+  results.set(wick::dsplit(x, sections));
+}
+
+constexpr std::array k_dsplit_indices{&kParameter0, &kParameter341};
+void call_dsplit_indices(const Arguments& arguments, Results& results) {
+  Tensor x = {};
+  Ints indices = {};
+  arguments.read(x, indices);
+  results.set(wick::dsplit_indices(x, indices));
+}
+
+constexpr auto kParameter345 = parameter_info("periodic", "bool", "true", 1);
+constexpr std::array k_hann_window{&kParameter158, &kParameter345, &kParameter14, &kParameter80, &kParameter85};
+void call_hann_window(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  PeriodicWindowOptions options;
+  arguments.read(length, options.periodic, options.dtype, options.device, options.requires_grad);
+  results.set(wick::hann_window(length, options));
+}
+
+constexpr auto kParameter346 = parameter_info("alpha", "double", "0.54", 1);
+constexpr auto kParameter347 = parameter_info("beta", "double", "0.46", 1);
+constexpr std::array k_hamming_window{&kParameter158, &kParameter345, &kParameter346, &kParameter347, &kParameter14, &kParameter80, &kParameter85};
+void call_hamming_window(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  HammingWindowOptions options;
+  arguments.read(length, options.periodic, options.alpha, options.beta, options.dtype, options.device, options.requires_grad);
+  results.set(wick::hamming_window(length, options));
+}
+
+constexpr std::array k_blackman_window{&kParameter158, &kParameter345, &kParameter14, &kParameter80, &kParameter85};
+void call_blackman_window(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  PeriodicWindowOptions options;
+  arguments.read(length, options.periodic, options.dtype, options.device, options.requires_grad);
+  results.set(wick::blackman_window(length, options));
+}
+
+constexpr std::array k_bartlett_window{&kParameter158, &kParameter345, &kParameter14, &kParameter80, &kParameter85};
+void call_bartlett_window(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  PeriodicWindowOptions options;
+  arguments.read(length, options.periodic, options.dtype, options.device, options.requires_grad);
+  results.set(wick::bartlett_window(length, options));
+}
+
+constexpr auto kParameter348 = parameter_info("beta", "double", "12", 1);
+constexpr std::array k_kaiser_window{&kParameter158, &kParameter345, &kParameter348, &kParameter14, &kParameter80, &kParameter85};
+void call_kaiser_window(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  KaiserWindowOptions options;
+  arguments.read(length, options.periodic, options.beta, options.dtype, options.device, options.requires_grad);
+  results.set(wick::kaiser_window(length, options));
+}
+
+constexpr auto kParameter349 = parameter_info("sym", "bool", "true", 1);
+constexpr std::array k_windows_bartlett{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_bartlett(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowOptions options;
+  arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_bartlett(length, options));
+}
+
+constexpr std::array k_windows_blackman{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_blackman(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowOptions options;
+  arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_blackman(length, options));
+}
+
+constexpr std::array k_windows_cosine{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_cosine(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowOptions options;
+  arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_cosine(length, options));
+}
+
+constexpr auto kParameter350 = parameter_info("center", "optional<double>", "{}", 1);
+constexpr auto kParameter351 = parameter_info("tau", "double", "1", 1);
+constexpr std::array k_windows_exponential{&kParameter158, &kParameter350, &kParameter351, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_exponential(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowsExponentialOptions options;
+  arguments.read(length, options.center, options.tau, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_exponential(length, options));
+}
+
+constexpr std::array k_windows_gaussian{&kParameter158, &kParameter244, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_gaussian(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowsGaussianOptions options;
+  arguments.read(length, options.std, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_gaussian(length, options));
+}
+
+constexpr auto kParameter352 = parameter_info("a", "Floats", nullptr, 0);
+constexpr std::array k_windows_general_cosine{&kParameter158, &kParameter352, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_general_cosine(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  Floats a = {};
+  WindowOptions options;
+  arguments.read(length, a, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_general_cosine(length, a, options));
+}
+
+constexpr std::array k_windows_general_hamming{&kParameter158, &kParameter346, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_general_hamming(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowsGeneralHammingOptions options;
+  arguments.read(length, options.alpha, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_general_hamming(length, options));
+}
+
+constexpr std::array k_windows_hamming{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_hamming(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowOptions options;
+  arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_hamming(length, options));
+}
+
+constexpr std::array k_windows_hann{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_hann(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowOptions options;
+  arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_hann(length, options));
+}
+
+constexpr std::array k_windows_kaiser{&kParameter158, &kParameter348, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_kaiser(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowsKaiserOptions options;
+  arguments.read(length, options.beta, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_kaiser(length, options));
+}
+
+constexpr std::array k_windows_nuttall{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
+void call_windows_nuttall(const Arguments& arguments, Results& results) {
+  std::int64_t length = {};
+  WindowOptions options;
+  arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
+  results.set(wick::windows_nuttall(length, options));
+}
+
+constexpr std::array<OpEntry, 681> kOps{{
     {op_info("relu", "`max(x, 0)`. NaN propagates.", "op", "Tensor", k_relu), call_relu},
     {op_info("relu_", "`relu`, in place.", "in_place", "Tensor", k_relu_), call_relu_},
     {op_info("leaky_relu", "`x` where it is positive, and `negative_slope * x` elsewhere.", "op", "Tensor", k_leaky_relu), call_leaky_relu},
@@ -4430,6 +6243,8 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("glu", "The gated linear unit: the first half of `x` along `dim`, times the sigmoid of the second half.", "op", "Tensor", k_glu), call_glu},
     {op_info("softmax", "`exp(x)`, scaled to sum to 1 along `dim`.", "op", "Tensor", k_softmax), call_softmax},
     {op_info("log_softmax", "`log(softmax(x))` along `dim`, computed in a numerically stable way.", "op", "Tensor", k_log_softmax), call_log_softmax},
+    {op_info("softmin", "`softmax` of `-x`.", "op", "Tensor", k_softmin), call_softmin},
+    {op_info("tanhshrink", "`x - tanh(x)`.", "op", "Tensor", k_tanhshrink), call_tanhshrink},
     {op_info("add", "`a + alpha * b`.", "op", "Tensor", k_add), call_add},
     {op_info("add_", "`add`, in place.", "in_place", "Tensor", k_add_), call_add_},
     {op_info("sub", "`a - alpha * b`.", "op", "Tensor", k_sub), call_sub},
@@ -4479,6 +6294,12 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("gcd_", "`gcd`, in place.", "in_place", "Tensor", k_gcd_), call_gcd_},
     {op_info("lcm", "The least common multiple.", "op", "Tensor", k_lcm), call_lcm},
     {op_info("lcm_", "`lcm`, in place.", "in_place", "Tensor", k_lcm_), call_lcm_},
+    {op_info("trapezoid", "The integral along `dim` by the trapezoidal rule.", "op", "Tensor", k_trapezoid), call_trapezoid},
+    {op_info("trapezoid_at", "`trapezoid` of samples that were taken at the points `x`.", "op", "Tensor", k_trapezoid_at), call_trapezoid_at},
+    {op_info("cumulative_trapezoid", "`trapezoid` up to each sample but the first.", "op", "Tensor", k_cumulative_trapezoid), call_cumulative_trapezoid},
+    {op_info("cumulative_trapezoid_at", "`cumulative_trapezoid` of samples that were taken at the points `x`.", "op", "Tensor", k_cumulative_trapezoid_at), call_cumulative_trapezoid_at},
+    {op_info("gradient", "Estimates the derivative of samples along each of `dim`, or along every dimension, by central differences. For autograd's derivatives, see `grad`.", "op", "vector<Tensor>", k_gradient), call_gradient},
+    {op_info("gradient_at", "`gradient` of samples that were taken at uneven points. `coordinates` has a vector of them for each dimension.", "op", "vector<Tensor>", k_gradient_at), call_gradient_at},
     {op_info("eq", "True where `a == b`.", "op", "Tensor", k_eq), call_eq},
     {op_info("eq_", "`eq`, in place.", "in_place", "Tensor", k_eq_), call_eq_},
     {op_info("ne", "True where `a != b`.", "op", "Tensor", k_ne), call_ne},
@@ -4542,6 +6363,9 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("stack", "Stacks tensors of the same shape along a new dimension.", "op", "Tensor", k_stack), call_stack},
     {op_info("hstack", "Concatenates tensors along dimension 1, or vectors end to end.", "op", "Tensor", k_hstack), call_hstack},
     {op_info("vstack", "Concatenates tensors along dimension 0, with vectors as rows.", "op", "Tensor", k_vstack), call_vstack},
+    {op_info("dstack", "Concatenates tensors along dimension 2, after `atleast_3d`.", "op", "Tensor", k_dstack), call_dstack},
+    {op_info("column_stack", "Concatenates tensors along dimension 1, with vectors as columns.", "op", "Tensor", k_column_stack), call_column_stack},
+    {op_info("type_as", "`x` with the dtype and the device of `other`.", "view", "Tensor", k_type_as), call_type_as},
     {op_info("empty", "An uninitialised tensor.", "op", "Tensor", k_empty), call_empty},
     {op_info("empty_strided", "An uninitialised tensor with the given strides.", "op", "Tensor", k_empty_strided), call_empty_strided},
     {op_info("zeros", "A tensor of zeros.", "op", "Tensor", k_zeros), call_zeros},
@@ -4558,6 +6382,27 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("arange_step", "Values from `start` up to but excluding `end`, in steps of `step`.", "op", "Tensor", k_arange_step), call_arange_step},
     {op_info("linspace", "`steps` evenly spaced values, from `start` to `end` inclusive.", "op", "Tensor", k_linspace), call_linspace},
     {op_info("logspace", "The base raised to each value of `linspace(start, end, steps)`.", "op", "Tensor", k_logspace), call_logspace},
+    {op_info("new_empty", "An uninitialised tensor with the dtype and the device of `x`.", "op", "Tensor", k_new_empty), call_new_empty},
+    {op_info("new_zeros", "Zeros with the dtype and the device of `x`.", "op", "Tensor", k_new_zeros), call_new_zeros},
+    {op_info("new_ones", "Ones with the dtype and the device of `x`.", "op", "Tensor", k_new_ones), call_new_ones},
+    {op_info("new_full", "A tensor filled with `value`, with the dtype and the device of `x`.", "op", "Tensor", k_new_full), call_new_full},
+    {op_info("cholesky", "The lower triangular L for which each matrix is `matmul(L, mH(L))`. It reads only that triangle. A matrix that is not positive definite is an error.", "op", "Tensor", k_cholesky), call_cholesky},
+    {op_info("cholesky_ex", "`cholesky`, which reports a failure in `info` and not as an error.", "op", "ResultInfo", k_cholesky_ex), call_cholesky_ex},
+    {op_info("lu", "The LU decomposition with partial pivoting: each matrix is the product of P, L and U. Without pivoting, P is empty.", "op", "LuFactors", k_lu), call_lu},
+    {op_info("lu_factor", "`lu` in the packed form that `lu_solve` takes. A zero on the diagonal of U is an error.", "op", "PackedLu", k_lu_factor), call_lu_factor},
+    {op_info("lu_factor_ex", "`lu_factor`, which reports a failure in `info` and not as an error.", "op", "PackedLuInfo", k_lu_factor_ex), call_lu_factor_ex},
+    {op_info("lu_unpack", "The matrices P, L and U, from the result of `lu_factor`.", "op", "LuFactors", k_lu_unpack), call_lu_unpack},
+    {op_info("qr", "The QR decomposition: Q has orthonormal columns, and R is upper triangular.", "op", "QrFactors", k_qr), call_qr},
+    {op_info("geqrf", "`qr` in LAPACK's packed form. It has no gradient.", "op", "PackedQr", k_geqrf), call_geqrf},
+    {op_info("householder_product", "The first columns of a product of Householder reflections. It turns the result of `geqrf` into Q.", "op", "Tensor", k_householder_product), call_householder_product},
+    {op_info("eigh", "The eigenvalues of each symmetric or Hermitian matrix, in ascending order, and its eigenvectors. It reads only one triangle.", "op", "Eigenpairs", k_eigh), call_eigh},
+    {op_info("eigvalsh", "The eigenvalues of `eigh`, which are much faster to find alone.", "op", "Tensor", k_eigvalsh), call_eigvalsh},
+    {op_info("eig", "The eigenvalues and eigenvectors of each square matrix. They are complex, and in no order.", "op", "Eigenpairs", k_eig), call_eig},
+    {op_info("eigvals", "The eigenvalues of `eig`.", "op", "Tensor", k_eigvals), call_eigvals},
+    {op_info("svd", "The singular value decomposition: each matrix is the product of U, the diagonal matrix of S, and Vh. S descends. It is PyTorch's `linalg.svd`.", "op", "SvdFactors", k_svd), call_svd},
+    {op_info("svdvals", "The singular values of `svd`, which are much faster to find alone.", "op", "Tensor", k_svdvals), call_svdvals},
+    {op_info("svd_lowrank", "An approximation of the largest singular values and their vectors, from a random projection.", "op", "LowRankFactors", k_svd_lowrank), call_svd_lowrank},
+    {op_info("pca_lowrank", "Principal component analysis of the rows of `x`, by `svd_lowrank`. The columns of V are the principal directions.", "op", "LowRankFactors", k_pca_lowrank), call_pca_lowrank},
     {op_info("diag", "A matrix with a vector on its diagonal, or a copy of the diagonal of a matrix.", "op", "Tensor", k_diag), call_diag},
     {op_info("diag_embed", "A tensor whose `diagonal(offset, dim1, dim2)` is `x`, with zeros elsewhere.", "op", "Tensor", k_diag_embed), call_diag_embed},
     {op_info("block_diag", "The block-diagonal matrix of `tensors`. A vector counts as a row.", "op", "Tensor", k_block_diag), call_block_diag},
@@ -4567,13 +6412,21 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("triu_", "`triu`, in place.", "in_place", "Tensor", k_triu_), call_triu_},
     {op_info("tril_indices", "The row and column indices, as [2, N], of the lower triangle of a `row` by `col` matrix.", "op", "Tensor", k_tril_indices), call_tril_indices},
     {op_info("triu_indices", "The row and column indices, as [2, N], of the upper triangle of a `row` by `col` matrix.", "op", "Tensor", k_triu_indices), call_triu_indices},
+    {op_info("diagflat", "A matrix with all the elements of `x` on its diagonal.", "op", "Tensor", k_diagflat), call_diagflat},
     {op_info("vector_norm", "The norm of order `ord` over `dim`, or over all elements. Order 0 counts the nonzero elements. Order infinity gives the largest magnitude, and minus infinity the smallest.", "op", "Tensor", k_vector_norm), call_vector_norm},
     {op_info("normalize", "`x` divided by its norm of order `p` over `dim`.", "op", "Tensor", k_normalize), call_normalize},
     {op_info("cosine_similarity", "The cosine of the angle between the vectors along `dim`.", "op", "Tensor", k_cosine_similarity), call_cosine_similarity},
     {op_info("pairwise_distance", "The norm of `x1 - x2` along the last dimension.", "op", "Tensor", k_pairwise_distance), call_pairwise_distance},
     {op_info("cdist", "The pairwise distances between the rows of [..., P, M] and of [..., R, M], as [..., P, R].", "op", "Tensor", k_cdist), call_cdist},
+    {op_info("pdist", "The distances between the rows of a matrix: the part of `cdist(x, x)` above its diagonal, as a vector.", "op", "Tensor", k_pdist), call_pdist},
+    {op_info("norm", "`vector_norm`, under the name of PyTorch's `Tensor.norm`.", "op", "Tensor", k_norm), call_norm},
+    {op_info("dist", "The norm of order `p` of all elements of `a - b`.", "op", "Tensor", k_dist), call_dist},
+    {op_info("renorm", "Scales down each slice along `dim` whose norm of order `p` is above `maxnorm`.", "op", "Tensor", k_renorm), call_renorm},
+    {op_info("renorm_", "`renorm`, in place.", "in_place", "Tensor", k_renorm_), call_renorm_},
     {op_info("embedding", "The row of `weight` for each of `indices`.", "op", "Tensor", k_embedding), call_embedding},
     {op_info("embedding_bag", "The sum, mean or maximum of the rows of `weight` for each bag of `indices`. An empty bag gives 0.", "op", "Tensor", k_embedding_bag), call_embedding_bag},
+    {op_info("has_sparse_grad", "Whether the `grad` of `x` is row-sparse, as the option `sparse` makes it.", "op", "bool", k_has_sparse_grad), call_has_sparse_grad},
+    {op_info("sparse_grad", "The rows of the row-sparse `grad` of `x`. Unlike `grad`, it costs nothing for the other rows.", "op", "SparseRows", k_sparse_grad), call_sparse_grad},
     {op_info("frac", "The fractional part, `x - trunc(x)`.", "op", "Tensor", k_frac), call_frac},
     {op_info("frac_", "`frac`, in place.", "in_place", "Tensor", k_frac_), call_frac_},
     {op_info("signbit", "Whether each element's sign bit is set. It is set for -0.", "op", "Tensor", k_signbit), call_signbit},
@@ -4587,6 +6440,35 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("nextafter_", "`nextafter`, in place.", "in_place", "Tensor", k_nextafter_), call_nextafter_},
     {op_info("heaviside", "0 where `a` is negative, 1 where it is positive, and `b` at 0. It has no gradient.", "op", "Tensor", k_heaviside), call_heaviside},
     {op_info("heaviside_", "`heaviside`, in place.", "in_place", "Tensor", k_heaviside_), call_heaviside_},
+    {op_info("frexp", "Splits each element into a mantissa, whose magnitude is in [0.5, 1), and an int32 power of 2.", "op", "MantissaExponent", k_frexp), call_frexp},
+    {op_info("ldexp", "`a * pow(2, b)`, which undoes `frexp`.", "op", "Tensor", k_ldexp), call_ldexp},
+    {op_info("ldexp_", "`ldexp`, in place.", "in_place", "Tensor", k_ldexp_), call_ldexp_},
+    {op_info("float_power", "`pow` in float64, or in complex128 if an operand is complex.", "op", "Tensor", k_float_power), call_float_power},
+    {op_info("float_power_", "`float_power`, in place.", "in_place", "Tensor", k_float_power_), call_float_power_},
+    {op_info("fft", "The discrete Fourier transform along `dim`. With `n`, the input is first cut or padded with zeros to that length.", "op", "Tensor", k_fft), call_fft},
+    {op_info("fft2", "`fft` in two dimensions, whose lengths are `s`.", "op", "Tensor", k_fft2), call_fft2},
+    {op_info("fftn", "`fft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.", "op", "Tensor", k_fftn), call_fftn},
+    {op_info("ifft", "The inverse of `fft`.", "op", "Tensor", k_ifft), call_ifft},
+    {op_info("ifft2", "`ifft` in two dimensions, whose lengths are `s`.", "op", "Tensor", k_ifft2), call_ifft2},
+    {op_info("ifftn", "`ifft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.", "op", "Tensor", k_ifftn), call_ifftn},
+    {op_info("rfft", "`fft` of a real signal. It gives only the first n / 2 + 1 frequencies, as the rest mirror them.", "op", "Tensor", k_rfft), call_rfft},
+    {op_info("rfft2", "`rfft` in two dimensions, whose lengths are `s`. The last of them is the halved one.", "op", "Tensor", k_rfft2), call_rfft2},
+    {op_info("rfftn", "`rfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.", "op", "Tensor", k_rfftn), call_rfftn},
+    {op_info("irfft", "The inverse of `rfft`. `n` is the signal's length, which by default is even.", "op", "Tensor", k_irfft), call_irfft},
+    {op_info("irfft2", "`irfft` in two dimensions, whose lengths are `s`. The last of them is the halved one.", "op", "Tensor", k_irfft2), call_irfft2},
+    {op_info("irfftn", "`irfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.", "op", "Tensor", k_irfftn), call_irfftn},
+    {op_info("hfft", "`fft` of a Hermitian signal, given its first half. The result is real, and has `n` elements.", "op", "Tensor", k_hfft), call_hfft},
+    {op_info("hfft2", "`hfft` in two dimensions, whose lengths are `s`. The last of them is the halved one.", "op", "Tensor", k_hfft2), call_hfft2},
+    {op_info("hfftn", "`hfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.", "op", "Tensor", k_hfftn), call_hfftn},
+    {op_info("ihfft", "The inverse of `hfft`.", "op", "Tensor", k_ihfft), call_ihfft},
+    {op_info("ihfft2", "`ihfft` in two dimensions, whose lengths are `s`. The last of them is the halved one.", "op", "Tensor", k_ihfft2), call_ihfft2},
+    {op_info("ihfftn", "`ihfft` in the dimensions `dim`, whose lengths are `s`. The default is all dimensions, or as many of the last ones as `s` has lengths.", "op", "Tensor", k_ihfftn), call_ihfftn},
+    {op_info("fftshift", "Moves the zero frequency to the middle of `dim`, or of every dimension.", "op", "Tensor", k_fftshift), call_fftshift},
+    {op_info("ifftshift", "The inverse of `fftshift`.", "op", "Tensor", k_ifftshift), call_ifftshift},
+    {op_info("fftfreq", "The frequency of each element of an `fft` of length `n`.", "op", "Tensor", k_fftfreq), call_fftfreq},
+    {op_info("rfftfreq", "The frequency of each element of an `rfft` of length `n`.", "op", "Tensor", k_rfftfreq), call_rfftfreq},
+    {op_info("stft", "The short-time Fourier transform of [samples] or [N, samples], as the complex [..., frequencies, frames].", "op", "Tensor", k_stft), call_stft},
+    {op_info("istft", "The inverse of `stft`, by overlap-add. It is an error if the windows leave a sample uncovered.", "op", "Tensor", k_istft), call_istft},
     {op_info("index", "Python's `x[...]`. Integers, slices, new axes and an ellipsis give a view. Index tensors and masks give a copy, and a mask synchronises with the GPU.", "view", "Tensor", k_index), call_index},
     {op_info("select", "The slice at `index` along `dim`, with that dimension removed.", "view", "Tensor", k_select), call_select},
     {op_info("narrow", "The range of `length` elements along `dim` that begins at `start`.", "view", "Tensor", k_narrow), call_narrow},
@@ -4600,6 +6482,24 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("take_along_dim", "`gather`, with `x` and `indices` broadcast in every dimension but `dim`. With no `dim`, both are flattened.", "op", "Tensor", k_take_along_dim), call_take_along_dim},
     {op_info("masked_select", "The elements where `mask` is true, as a 1-d tensor. It synchronises with the GPU.", "op", "Tensor", k_masked_select), call_masked_select},
     {op_info("repeat_interleave", "Repeats each slice along `dim` consecutively, or with no `dim` each element. `repeats` is one count, or a tensor with a count for each.", "op", "Tensor", k_repeat_interleave), call_repeat_interleave},
+    {op_info("slice", "Python's `start:end:step` along `dim`.", "view", "Tensor", k_slice), call_slice},
+    {op_info("unravel_index", "The coordinates in `shape` of each flat index, as one tensor for each dimension.", "op", "vector<Tensor>", k_unravel_index), call_unravel_index},
+    {op_info("solve", "The X for which `matmul(a, X)` is `b`. Batches broadcast, and `b` may be a vector, or have one for each matrix. A singular matrix is an error.", "op", "Tensor", k_solve), call_solve},
+    {op_info("solve_ex", "`solve`, which reports a failure in `info` and not as an error.", "op", "ResultInfo", k_solve_ex), call_solve_ex},
+    {op_info("solve_triangular", "`solve` for upper or lower triangular matrices, of which it reads only that triangle. A zero on the diagonal gives infinities or NaN.", "op", "Tensor", k_solve_triangular), call_solve_triangular},
+    {op_info("lu_solve", "`solve`, given the result of `lu_factor`.", "op", "Tensor", k_lu_solve), call_lu_solve},
+    {op_info("cholesky_solve", "`solve`, given the matrix's Cholesky factor. The right side comes first, as in PyTorch.", "op", "Tensor", k_cholesky_solve), call_cholesky_solve},
+    {op_info("cholesky_inverse", "The inverse of the matrix whose Cholesky factor is `x`.", "op", "Tensor", k_cholesky_inverse), call_cholesky_inverse},
+    {op_info("inv", "The inverse of each matrix. A singular matrix is an error.", "op", "Tensor", k_inv), call_inv},
+    {op_info("inverse", "Another name for `inv`.", "op", "Tensor", k_inverse), call_inverse},
+    {op_info("inv_ex", "`inv`, which reports a failure in `info` and not as an error.", "op", "ResultInfo", k_inv_ex), call_inv_ex},
+    {op_info("pinv", "The Moore-Penrose pseudoinverse of each matrix.", "op", "Tensor", k_pinv), call_pinv},
+    {op_info("pinv_tensor", "`pinv` with tolerances for each matrix of the batch. Either may be undefined.", "op", "Tensor", k_pinv_tensor), call_pinv_tensor},
+    {op_info("matrix_rank", "The number of each matrix's singular values that are above a tolerance.", "op", "Tensor", k_matrix_rank), call_matrix_rank},
+    {op_info("matrix_rank_tensor", "`matrix_rank` with tolerances for each matrix of the batch. Either may be undefined.", "op", "Tensor", k_matrix_rank_tensor), call_matrix_rank_tensor},
+    {op_info("lstsq", "The X of least norm among those that bring `matmul(a, X)` closest to `b`. It uses the singular value decomposition, so `a` may have any rank.", "op", "LeastSquares", k_lstsq), call_lstsq},
+    {op_info("tensorinv", "The inverse of `x` under `tensordot`.", "op", "Tensor", k_tensorinv), call_tensorinv},
+    {op_info("tensorsolve", "The X for which `tensordot(a, X, X.dim())` is `b`. `dims` of `a` are first moved to its end.", "op", "Tensor", k_tensorsolve), call_tensorsolve},
     {op_info("mse_loss", "The mean squared error. Shapes that differ are an error, where PyTorch only warns.", "op", "Tensor", k_mse_loss), call_mse_loss},
     {op_info("nll_loss", "The negative log-likelihood of the target classes. `x` holds log-probabilities, as [C], [N, C] or [N, C, ...].", "op", "Tensor", k_nll_loss), call_nll_loss},
     {op_info("cross_entropy", "The cross-entropy of logits, which is `nll_loss` of `log_softmax`. The target holds class indices, or probabilities in the shape of the logits.", "op", "Tensor", k_cross_entropy), call_cross_entropy},
@@ -4615,11 +6515,29 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("cosine_embedding_loss", "`1 - cos` where the target is 1, and `max(0, cos - margin)` where it is -1. `cos` is the cosine similarity of each pair of rows.", "op", "Tensor", k_cosine_embedding_loss), call_cosine_embedding_loss},
     {op_info("triplet_margin_loss", "`max(0, d(anchor, positive) - d(anchor, negative) + margin)`, where `d` is `pairwise_distance`.", "op", "Tensor", k_triplet_margin_loss), call_triplet_margin_loss},
     {op_info("ctc_loss", "The connectionist temporal classification (CTC) loss of log-probabilities, [T, N, C] or [T, C]. The targets are padded to [N, S], or concatenated into one vector. The lengths may be on the CPU or on the input's device. With lengths on a GPU, only concatenated targets cause a synchronisation.", "op", "Tensor", k_ctc_loss), call_ctc_loss},
+    {op_info("hinge_embedding_loss", "`x` where the target is 1, and `max(0, margin - x)` where it is -1.", "op", "Tensor", k_hinge_embedding_loss), call_hinge_embedding_loss},
+    {op_info("soft_margin_loss", "The logistic loss `log1p(exp(-target * x))`, for targets of 1 and -1.", "op", "Tensor", k_soft_margin_loss), call_soft_margin_loss},
+    {op_info("multi_margin_loss", "The multi-class hinge loss of the scores [N, C] or [C], for a class index in each row.", "op", "Tensor", k_multi_margin_loss), call_multi_margin_loss},
+    {op_info("multilabel_margin_loss", "The hinge loss of the scores [N, C] or [C], for several classes in each row. The target has the same shape, and lists each row's classes up to a first -1.", "op", "Tensor", k_multilabel_margin_loss), call_multilabel_margin_loss},
+    {op_info("multilabel_soft_margin_loss", "`binary_cross_entropy_with_logits`, averaged over the classes of the last dimension.", "op", "Tensor", k_multilabel_soft_margin_loss), call_multilabel_soft_margin_loss},
+    {op_info("linear_cross_entropy", "`cross_entropy` of `linear(x, linear_weight)`. It works on a chunk of rows at a time, so the logits of a large vocabulary are never all in memory.", "op", "Tensor", k_linear_cross_entropy), call_linear_cross_entropy},
+    {op_info("det", "The determinant of each matrix.", "op", "Tensor", k_det), call_det},
+    {op_info("slogdet", "The sign of each determinant, and the logarithm of its magnitude, which does not overflow.", "op", "SignedLogDeterminant", k_slogdet), call_slogdet},
+    {op_info("logdet", "The logarithm of each determinant. It is NaN where a real determinant is negative.", "op", "Tensor", k_logdet), call_logdet},
+    {op_info("matrix_power", "Raises each matrix to an integer power. A negative one inverts it.", "op", "Tensor", k_matrix_power), call_matrix_power},
+    {op_info("matrix_exp", "The matrix exponential of each matrix.", "op", "Tensor", k_matrix_exp), call_matrix_exp},
+    {op_info("linalg_vander", "The Vandermonde matrix of each vector, whose columns are its powers from 0 upward. It is PyTorch's `linalg.vander`.", "op", "Tensor", k_linalg_vander), call_linalg_vander},
+    {op_info("matrix_norm", "The norm of the matrices that lie along `dim`. With no order it is the Frobenius norm. Order 1 gives the largest column sum of magnitudes, infinity the largest row sum, and 2 the largest singular value. Their negatives give the smallest.", "op", "Tensor", k_matrix_norm), call_matrix_norm},
+    {op_info("nuclear_norm", "The sum of the singular values of the matrices that lie along `dim`.", "op", "Tensor", k_nuclear_norm), call_nuclear_norm},
+    {op_info("linalg_norm", "`vector_norm` along one dimension, or `matrix_norm` along two. With neither an order nor `dim`, it is the 2-norm of all elements. It is PyTorch's `linalg.norm`.", "op", "Tensor", k_linalg_norm), call_linalg_norm},
+    {op_info("cond", "The condition number of each matrix, in the `matrix_norm` of order `p`.", "op", "Tensor", k_cond), call_cond},
+    {op_info("cond_named", "The condition number of each matrix, in the Frobenius norm \"fro\" or the nuclear norm \"nuc\".", "op", "Tensor", k_cond_named), call_cond_named},
     {op_info("batch_norm", "Normalises each channel of [N, C, ...], then applies the weight, the bias and the activation. In training, the running statistics may be omitted.", "op", "Tensor", k_batch_norm), call_batch_norm},
     {op_info("layer_norm", "Normalises over the last dimensions, whose sizes are `normalized_shape`, then scales and shifts.", "op", "Tensor", k_layer_norm), call_layer_norm},
     {op_info("rms_norm", "Divides by the root mean square over the last dimensions, then scales.", "op", "Tensor", k_rms_norm), call_rms_norm},
     {op_info("group_norm", "Normalises each group of channels in each sample of [N, C, ...], then scales and shifts by channel.", "op", "Tensor", k_group_norm), call_group_norm},
     {op_info("instance_norm", "Normalises each channel in each sample of [N, C, ...], then scales and shifts by channel.", "op", "Tensor", k_instance_norm), call_instance_norm},
+    {op_info("local_response_norm", "Divides each element of [N, C, ...] by a power of the mean square over `size` neighbouring channels: `pow(k + alpha * mean, beta)`.", "op", "Tensor", k_local_response_norm), call_local_response_norm},
     {op_info("max_pool1d", "The largest value in each window of [N, C, L] or [C, L]. NaN propagates.", "op", "Tensor", k_max_pool1d), call_max_pool1d},
     {op_info("max_pool1d_with_indices", "`max_pool1d`, and the index of each maximum within its flattened channel.", "op", "ValuesIndices", k_max_pool1d_with_indices), call_max_pool1d_with_indices},
     {op_info("avg_pool1d", "The mean of each window of [N, C, L] or [C, L].", "op", "Tensor", k_avg_pool1d), call_avg_pool1d},
@@ -4638,6 +6556,9 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("adaptive_avg_pool3d", "Average pooling with windows that are chosen to give `output_size`. A size of -1 keeps the input's size.", "op", "Tensor", k_adaptive_avg_pool3d), call_adaptive_avg_pool3d},
     {op_info("adaptive_max_pool3d", "Max pooling with windows that are chosen to give `output_size`. A size of -1 keeps the input's size.", "op", "Tensor", k_adaptive_max_pool3d), call_adaptive_max_pool3d},
     {op_info("adaptive_max_pool3d_with_indices", "`adaptive_max_pool3d`, and the index of each maximum within its flattened channel.", "op", "ValuesIndices", k_adaptive_max_pool3d_with_indices), call_adaptive_max_pool3d_with_indices},
+    {op_info("max_unpool1d", "Puts each maximum of `max_pool1d_with_indices` back in its place, with zeros elsewhere.", "op", "Tensor", k_max_unpool1d), call_max_unpool1d},
+    {op_info("max_unpool2d", "Puts each maximum of `max_pool2d_with_indices` back in its place, with zeros elsewhere.", "op", "Tensor", k_max_unpool2d), call_max_unpool2d},
+    {op_info("max_unpool3d", "Puts each maximum of `max_pool3d_with_indices` back in its place, with zeros elsewhere.", "op", "Tensor", k_max_unpool3d), call_max_unpool3d},
     {op_info("matmul", "The matrix product. Leading dimensions broadcast, and a vector acts as a row or a column.", "op", "Tensor", k_matmul), call_matmul},
     {op_info("mm", "The product of two matrices.", "op", "Tensor", k_mm), call_mm},
     {op_info("bmm", "The batched matrix product. Both batches must have the same size.", "op", "Tensor", k_bmm), call_bmm},
@@ -4654,6 +6575,14 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("outer", "The outer product of two vectors.", "op", "Tensor", k_outer), call_outer},
     {op_info("kron", "The Kronecker product: each element of `a` becomes a block, that element times `b`.", "op", "Tensor", k_kron), call_kron},
     {op_info("cross", "The cross product along `dim`, which must have size 3. It is PyTorch's `linalg.cross`.", "op", "Tensor", k_cross), call_cross},
+    {op_info("addbmm", "`beta * x + alpha * sum(bmm(a, b), 0)`.", "op", "Tensor", k_addbmm), call_addbmm},
+    {op_info("addbmm_", "`addbmm`, in place.", "in_place", "Tensor", k_addbmm_), call_addbmm_},
+    {op_info("addr", "`beta * x + alpha * outer(a, b)`.", "op", "Tensor", k_addr), call_addr},
+    {op_info("addr_", "`addr`, in place.", "in_place", "Tensor", k_addr_), call_addr_},
+    {op_info("inner", "The dot product of each vector of `a` with each vector of `b`, along their last dimensions.", "op", "Tensor", k_inner), call_inner},
+    {op_info("vdot", "`dot`, with `a` conjugated.", "op", "Tensor", k_vdot), call_vdot},
+    {op_info("vecdot", "`vdot` of the vectors along `dim`. The other dimensions broadcast.", "op", "Tensor", k_vecdot), call_vecdot},
+    {op_info("multi_dot", "The product of a chain of matrices, in the order that takes the fewest multiplications. The first and the last may be vectors.", "op", "Tensor", k_multi_dot), call_multi_dot},
     {op_info("quantize_blocks", "Quantizes a matrix whose rows are whole blocks. The result is uint8 and [rows, bytes of a row], with each 32 rows interleaved, so it can be split only at multiples of 32 rows.", "op", "Tensor", k_quantize_blocks), call_quantize_blocks},
     {op_info("dequantize_blocks", "The float32 matrix that the result of `quantize_blocks` stands for.", "op", "Tensor", k_dequantize_blocks), call_dequantize_blocks},
     {op_info("interleave_blocks", "Rearranges uint8 rows of blocks, as a GGUF file has them, into the order of `quantize_blocks`.", "op", "Tensor", k_interleave_blocks), call_interleave_blocks},
@@ -4683,6 +6612,15 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("dropout2d_", "`dropout2d`, in place.", "in_place", "Tensor", k_dropout2d_), call_dropout2d_},
     {op_info("dropout3d", "`dropout` of whole channels of [N, C, D, H, W] or [C, D, H, W].", "op", "Tensor", k_dropout3d), call_dropout3d},
     {op_info("dropout3d_", "`dropout3d`, in place.", "in_place", "Tensor", k_dropout3d_), call_dropout3d_},
+    {op_info("cauchy_", "Fills `x` with samples from a Cauchy distribution.", "in_place", "Tensor", k_cauchy_), call_cauchy_},
+    {op_info("geometric_", "Fills `x` with the numbers of trials up to a first success, which has the probability `p`.", "in_place", "Tensor", k_geometric_), call_geometric_},
+    {op_info("log_normal_", "Fills `x` with samples whose logarithms have a normal distribution.", "in_place", "Tensor", k_log_normal_), call_log_normal_},
+    {op_info("poisson", "A Poisson sample for each rate, in the dtype of the rates.", "op", "Tensor", k_poisson), call_poisson},
+    {op_info("standard_gamma", "A sample of the gamma distribution of rate 1 for each concentration. Its gradient is that of implicit reparameterisation.", "op", "Tensor", k_standard_gamma), call_standard_gamma},
+    {op_info("alpha_dropout", "The dropout for `selu`, which keeps a mean of 0 and a variance of 1.", "op", "Tensor", k_alpha_dropout), call_alpha_dropout},
+    {op_info("alpha_dropout_", "`alpha_dropout`, in place.", "in_place", "Tensor", k_alpha_dropout_), call_alpha_dropout_},
+    {op_info("rrelu", "`leaky_relu` with a random slope for each element in training, and otherwise their mean.", "op", "Tensor", k_rrelu), call_rrelu},
+    {op_info("rrelu_", "`rrelu`, in place.", "in_place", "Tensor", k_rrelu_), call_rrelu_},
     {op_info("flip", "A copy in reverse order along each of `dims`.", "op", "Tensor", k_flip), call_flip},
     {op_info("roll", "Shifts the elements circularly by `shifts` along `dims`, or along the flattened tensor.", "op", "Tensor", k_roll), call_roll},
     {op_info("rot90", "Rotates by 90 degrees `k` times, from the first of `dims` toward the second.", "op", "Tensor", k_rot90), call_rot90},
@@ -4693,6 +6631,11 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("pixel_unshuffle", "From [..., C, H * r, W * r] to [..., C * r * r, H, W].", "op", "Tensor", k_pixel_unshuffle), call_pixel_unshuffle},
     {op_info("im2col", "The patches of [N, C, H, W] or [C, H, W], as the columns of [N, C * kH * kW, L]. It is PyTorch's `nn.functional.unfold`.", "op", "Tensor", k_im2col), call_im2col},
     {op_info("one_hot", "The one-hot encoding of int64 class indices, along a new last dimension.", "op", "Tensor", k_one_hot), call_one_hot},
+    {op_info("fliplr", "`flip` along dimension 1.", "op", "Tensor", k_fliplr), call_fliplr},
+    {op_info("flipud", "`flip` along dimension 0.", "op", "Tensor", k_flipud), call_flipud},
+    {op_info("channel_shuffle", "Splits the channels of [N, C, ...] into `groups`, and interleaves them.", "op", "Tensor", k_channel_shuffle), call_channel_shuffle},
+    {op_info("cartesian_prod", "Each way to take one element from each vector, as a row.", "op", "Tensor", k_cartesian_prod), call_cartesian_prod},
+    {op_info("combinations", "Each way to choose `r` elements of a vector, as a row.", "op", "Tensor", k_combinations), call_combinations},
     {op_info("sum", "The sum over `dim`, or over all elements when no dimension is given.", "op", "Tensor", k_sum), call_sum},
     {op_info("mean", "The mean over `dim`, or over all elements. The mean of an empty tensor is NaN.", "op", "Tensor", k_mean), call_mean},
     {op_info("prod", "The product over `dim`, or over all elements.", "op", "Tensor", k_prod), call_prod},
@@ -4709,6 +6652,7 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("argmin", "The index of the first minimum along `dim`, or in the flattened tensor.", "op", "Tensor", k_argmin), call_argmin},
     {op_info("any", "Whether any element is nonzero, over `dim` or over the whole tensor.", "op", "Tensor", k_any), call_any},
     {op_info("all", "Whether every element is nonzero, over `dim` or over the whole tensor.", "op", "Tensor", k_all), call_all},
+    {op_info("sum_to_size", "Sums over the dimensions along which `shape` would broadcast to the shape of `x`.", "view", "Tensor", k_sum_to_size), call_sum_to_size},
     {op_info("interpolate", "Resizes the 1 to 3 spatial dimensions of [N, C, ...], which holds floats or uint8.", "op", "Tensor", k_interpolate), call_interpolate},
     {op_info("grid_sample", "Samples [N, C, H, W] at the points of a grid [N, H', W', 2], or a volume at [N, D', H', W', 3]. A point lists its width coordinate first, and coordinates are normalised to [-1, 1].", "op", "Tensor", k_grid_sample), call_grid_sample},
     {op_info("cumsum", "The cumulative sum along `dim`.", "op", "Tensor", k_cumsum), call_cumsum},
@@ -4735,6 +6679,13 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("index_put_", "`index_put`, in place.", "in_place", "Tensor", k_index_put_), call_index_put_},
     {op_info("masked_scatter", "A copy of `x` with the elements of `source`, one after another, where `mask` is true.", "op", "Tensor", k_masked_scatter), call_masked_scatter},
     {op_info("masked_scatter_", "`masked_scatter`, in place.", "in_place", "Tensor", k_masked_scatter_), call_masked_scatter_},
+    {op_info("index_reduce", "`index_add`, but slices that have the same index are combined by `reduce`.", "op", "Tensor", k_index_reduce), call_index_reduce},
+    {op_info("index_reduce_", "`index_reduce`, in place.", "in_place", "Tensor", k_index_reduce_), call_index_reduce_},
+    {op_info("put", "A copy of `x` with the elements of `source` at the flat positions that `index` lists.", "op", "Tensor", k_put), call_put},
+    {op_info("put_", "`put`, in place.", "in_place", "Tensor", k_put_), call_put_},
+    {op_info("select_scatter", "A copy of `x` with `src` in the place of its `select`.", "op", "Tensor", k_select_scatter), call_select_scatter},
+    {op_info("slice_scatter", "A copy of `x` with `src` in the place of its `slice`.", "op", "Tensor", k_slice_scatter), call_slice_scatter},
+    {op_info("diagonal_scatter", "A copy of `x` with `src` in the place of its `diagonal`.", "op", "Tensor", k_diagonal_scatter), call_diagonal_scatter},
     {op_info("sort", "The values sorted along `dim`, and their original indices. NaN sorts as the largest value.", "op", "ValuesIndices", k_sort), call_sort},
     {op_info("argsort", "The indices of `sort`.", "op", "Tensor", k_argsort), call_argsort},
     {op_info("topk", "The `k` largest values along `dim`, sorted, and their indices. Ties keep their original order.", "op", "ValuesIndices", k_topk), call_topk},
@@ -4766,6 +6717,29 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("logaddexp", "`log(exp(a) + exp(b))`, with no overflow in between.", "op", "Tensor", k_logaddexp), call_logaddexp},
     {op_info("xlogy", "`a * log(b)`, which is 0 where `a` is 0, unless `b` is NaN.", "op", "Tensor", k_xlogy), call_xlogy},
     {op_info("xlogy_", "`xlogy`, in place.", "in_place", "Tensor", k_xlogy_), call_xlogy_},
+    {op_info("xlog1py", "`a * log1p(b)`, which is 0 where `a` is 0, unless `b` is NaN.", "op", "Tensor", k_xlog1py), call_xlog1py},
+    {op_info("logaddexp2", "`log2(exp2(a) + exp2(b))`, with no overflow in between.", "op", "Tensor", k_logaddexp2), call_logaddexp2},
+    {op_info("entr", "`-x * log(x)`, which is 0 at 0 and minus infinity below it.", "op", "Tensor", k_entr), call_entr},
+    {op_info("erfcx", "`exp(x * x) * erfc(x)`, with no overflow in between.", "op", "Tensor", k_erfcx), call_erfcx},
+    {op_info("ndtr", "The cumulative distribution function of the standard normal distribution.", "op", "Tensor", k_ndtr), call_ndtr},
+    {op_info("log_ndtr", "The logarithm of `ndtr`, accurate far into both tails.", "op", "Tensor", k_log_ndtr), call_log_ndtr},
+    {op_info("ndtri", "The inverse of `ndtr`.", "op", "Tensor", k_ndtri), call_ndtri},
+    {op_info("polygamma", "The `n`th derivative of `digamma`.", "op", "Tensor", k_polygamma), call_polygamma},
+    {op_info("polygamma_", "`polygamma`, in place.", "in_place", "Tensor", k_polygamma_), call_polygamma_},
+    {op_info("mvlgamma", "The logarithm of the multivariate gamma function in `p` dimensions.", "op", "Tensor", k_mvlgamma), call_mvlgamma},
+    {op_info("mvlgamma_", "`mvlgamma`, in place.", "in_place", "Tensor", k_mvlgamma_), call_mvlgamma_},
+    {op_info("igamma", "The regularised lower incomplete gamma function, which is the cumulative distribution function at `b` of a gamma distribution with the concentration `a`.", "op", "Tensor", k_igamma), call_igamma},
+    {op_info("igamma_", "`igamma`, in place.", "in_place", "Tensor", k_igamma_), call_igamma_},
+    {op_info("igammac", "`1 - igamma(a, b)`, accurate where that is small.", "op", "Tensor", k_igammac), call_igammac},
+    {op_info("igammac_", "`igammac`, in place.", "in_place", "Tensor", k_igammac_), call_igammac_},
+    {op_info("zeta", "The Hurwitz zeta function: the sum of `pow(b + k, -a)` over k from 0.", "op", "Tensor", k_zeta), call_zeta},
+    {op_info("i0", "The modified Bessel function of the first kind, of order 0.", "op", "Tensor", k_i0), call_i0},
+    {op_info("i0_", "`i0`, in place.", "in_place", "Tensor", k_i0_), call_i0_},
+    {op_info("i0e", "`exp(-abs(x)) * i0(x)`, with no overflow in between.", "op", "Tensor", k_i0e), call_i0e},
+    {op_info("i1", "The modified Bessel function of the first kind, of order 1.", "op", "Tensor", k_i1), call_i1},
+    {op_info("i1e", "`exp(-abs(x)) * i1(x)`, with no overflow in between.", "op", "Tensor", k_i1e), call_i1e},
+    {op_info("bessel_j0", "The Bessel function of the first kind, of order 0.", "op", "Tensor", k_bessel_j0), call_bessel_j0},
+    {op_info("bessel_j1", "The Bessel function of the first kind, of order 1.", "op", "Tensor", k_bessel_j1), call_bessel_j1},
     {op_info("aminmax", "`amin` and `amax` together.", "op", "MinMax", k_aminmax), call_aminmax},
     {op_info("count_nonzero", "The number of nonzero elements over `dim`, or in the whole tensor.", "op", "Tensor", k_count_nonzero), call_count_nonzero},
     {op_info("nansum", "`sum`, with each NaN left out.", "op", "Tensor", k_nansum), call_nansum},
@@ -4781,6 +6755,11 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("quantile", "The quantile `q`, from 0 to 1, along `dim` or over all elements. A 1-d `q` adds a leading dimension.", "op", "Tensor", k_quantile), call_quantile},
     {op_info("histc", "A histogram with bins of equal width.", "op", "Tensor", k_histc), call_histc},
     {op_info("bincount", "Counts the occurrences of each non-negative integer in a 1-d tensor. It synchronises with the GPU.", "op", "Tensor", k_bincount), call_bincount},
+    {op_info("nanmedian", "`median`, with each NaN left out.", "op", "Tensor", k_nanmedian), call_nanmedian},
+    {op_info("nanmedian_dim", "`median` along `dim`, with each NaN left out.", "op", "ValuesIndices", k_nanmedian_dim), call_nanmedian_dim},
+    {op_info("nanquantile", "`quantile`, with each NaN left out.", "op", "Tensor", k_nanquantile), call_nanquantile},
+    {op_info("histogram", "A histogram with bins of equal width, and the edges of its bins. It has no gradient.", "op", "Histogram", k_histogram), call_histogram},
+    {op_info("histogram_edges", "A histogram whose bins lie between ascending `edges`. The last bin includes its upper edge.", "op", "Histogram", k_histogram_edges), call_histogram_edges},
     {op_info("sin", "The sine of each element, in radians.", "op", "Tensor", k_sin), call_sin},
     {op_info("sin_", "`sin`, in place.", "in_place", "Tensor", k_sin_), call_sin_},
     {op_info("cos", "The cosine of each element, in radians.", "op", "Tensor", k_cos), call_cos},
@@ -4878,6 +6857,39 @@ constexpr std::array<OpEntry, 482> kOps{{
     {op_info("as_strided", "A view of the storage of `x` with any shape and strides. If its elements may overlap, it is read-only.", "view", "Tensor", k_as_strided), call_as_strided},
     {op_info("as_strided_", "`as_strided`, in place.", "in_place", "Tensor", k_as_strided_), call_as_strided_},
     {op_info("detach", "A tensor that shares the elements of `x`, but is detached from the autograd graph.", "view", "Tensor", k_detach), call_detach},
+    {op_info("view_as", "`view` in the shape of `other`.", "view", "Tensor", k_view_as), call_view_as},
+    {op_info("reshape_as", "`reshape` to the shape of `other`.", "view", "Tensor", k_reshape_as), call_reshape_as},
+    {op_info("ravel", "All elements as a contiguous vector. It copies only if it must.", "view", "Tensor", k_ravel), call_ravel},
+    {op_info("mH", "The conjugate transpose of each matrix. It is a view if `x` is real, and a copy otherwise.", "view", "Tensor", k_mH), call_mH},
+    {op_info("linalg_diagonal", "`diagonal` of the last two dimensions by default. It is PyTorch's `linalg.diagonal`.", "view", "Tensor", k_linalg_diagonal), call_linalg_diagonal},
+    {op_info("atleast_1d", "Makes a 0-d tensor a vector, and returns any other as it is.", "view", "Tensor", k_atleast_1d), call_atleast_1d},
+    {op_info("atleast_2d", "Adds leading dimensions of size 1 until there are two.", "view", "Tensor", k_atleast_2d), call_atleast_2d},
+    {op_info("atleast_3d", "`atleast_2d`, and then a last dimension of size 1 if there are only two.", "view", "Tensor", k_atleast_3d), call_atleast_3d},
+    {op_info("atleast_1d_list", "`atleast_1d` of each tensor.", "view", "vector<Tensor>", k_atleast_1d_list), call_atleast_1d_list},
+    {op_info("atleast_2d_list", "`atleast_2d` of each tensor.", "view", "vector<Tensor>", k_atleast_2d_list), call_atleast_2d_list},
+    {op_info("atleast_3d_list", "`atleast_3d` of each tensor.", "view", "vector<Tensor>", k_atleast_3d_list), call_atleast_3d_list},
+    {op_info("hsplit", "`sections` pieces of equal size along dimension 1, or along a vector.", "view", "vector<Tensor>", k_hsplit), call_hsplit},
+    {op_info("hsplit_indices", "Splits `x` before each of `indices`, along dimension 1, or along a vector.", "view", "vector<Tensor>", k_hsplit_indices), call_hsplit_indices},
+    {op_info("vsplit", "`sections` pieces of equal size along dimension 0.", "view", "vector<Tensor>", k_vsplit), call_vsplit},
+    {op_info("vsplit_indices", "Splits `x` before each of `indices`, along dimension 0.", "view", "vector<Tensor>", k_vsplit_indices), call_vsplit_indices},
+    {op_info("dsplit", "`sections` pieces of equal size along dimension 2.", "view", "vector<Tensor>", k_dsplit), call_dsplit},
+    {op_info("dsplit_indices", "Splits `x` before each of `indices`, along dimension 2.", "view", "vector<Tensor>", k_dsplit_indices), call_dsplit_indices},
+    {op_info("hann_window", "The Hann window. By default it is periodic, which suits `stft`.", "op", "Tensor", k_hann_window), call_hann_window},
+    {op_info("hamming_window", "The Hamming window. By default it is periodic, which suits `stft`.", "op", "Tensor", k_hamming_window), call_hamming_window},
+    {op_info("blackman_window", "The Blackman window. By default it is periodic, which suits `stft`.", "op", "Tensor", k_blackman_window), call_blackman_window},
+    {op_info("bartlett_window", "The Bartlett window. By default it is periodic, which suits `stft`.", "op", "Tensor", k_bartlett_window), call_bartlett_window},
+    {op_info("kaiser_window", "The Kaiser window. By default it is periodic, which suits `stft`.", "op", "Tensor", k_kaiser_window), call_kaiser_window},
+    {op_info("windows_bartlett", "The triangular Bartlett window, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_bartlett), call_windows_bartlett},
+    {op_info("windows_blackman", "The Blackman window, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_blackman), call_windows_blackman},
+    {op_info("windows_cosine", "Half a period of a sine, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_cosine), call_windows_cosine},
+    {op_info("windows_exponential", "The exponential window, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_exponential), call_windows_exponential},
+    {op_info("windows_gaussian", "The Gaussian window, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_gaussian), call_windows_gaussian},
+    {op_info("windows_general_cosine", "A sum of cosines, with the factors `a` and alternating signs, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_general_cosine), call_windows_general_cosine},
+    {op_info("windows_general_hamming", "A constant minus a cosine, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_general_hamming), call_windows_general_hamming},
+    {op_info("windows_hamming", "The Hamming window, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_hamming), call_windows_hamming},
+    {op_info("windows_hann", "The Hann window, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_hann), call_windows_hann},
+    {op_info("windows_kaiser", "The Kaiser window, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_kaiser), call_windows_kaiser},
+    {op_info("windows_nuttall", "Nuttall's four-term Blackman-Harris window, as in PyTorch's `signal.windows`.", "op", "Tensor", k_windows_nuttall), call_windows_nuttall},
 }};
 
 }  // namespace

@@ -14,6 +14,7 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "softplus") return CastPolicy::GpuFloat32;
   if (op == "softmax") return CastPolicy::GpuFloat32;
   if (op == "log_softmax") return CastPolicy::GpuFloat32;
+  if (op == "softmin") return CastPolicy::GpuFloat32;
   if (op == "pow") return CastPolicy::GpuFloat32;
   if (op == "scaled_dot_product_attention") return CastPolicy::Lower;
   if (op == "einsum") return CastPolicy::Lower;
@@ -26,11 +27,67 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "conv_transpose1d") return CastPolicy::Lower;
   if (op == "conv_transpose2d") return CastPolicy::Lower;
   if (op == "conv_transpose3d") return CastPolicy::Lower;
+  if (op == "cholesky") return CastPolicy::Float32;
+  if (op == "cholesky_ex") return CastPolicy::Float32;
+  if (op == "lu") return CastPolicy::Float32;
+  if (op == "lu_factor") return CastPolicy::Float32;
+  if (op == "lu_factor_ex") return CastPolicy::Float32;
+  if (op == "qr") return CastPolicy::Float32;
+  if (op == "geqrf") return CastPolicy::Float32;
+  if (op == "householder_product") return CastPolicy::Float32;
+  if (op == "eigh") return CastPolicy::Float32;
+  if (op == "eigvalsh") return CastPolicy::Float32;
+  if (op == "eig") return CastPolicy::Float32;
+  if (op == "eigvals") return CastPolicy::Float32;
+  if (op == "svd") return CastPolicy::Float32;
+  if (op == "svdvals") return CastPolicy::Float32;
+  if (op == "svd_lowrank") return CastPolicy::Float32;
+  if (op == "pca_lowrank") return CastPolicy::Float32;
   if (op == "vector_norm") return CastPolicy::GpuFloat32;
   if (op == "normalize") return CastPolicy::GpuFloat32;
   if (op == "cosine_similarity") return CastPolicy::GpuFloat32;
   if (op == "pairwise_distance") return CastPolicy::GpuFloat32;
   if (op == "cdist") return CastPolicy::Float32;
+  if (op == "pdist") return CastPolicy::Float32;
+  if (op == "norm") return CastPolicy::GpuFloat32;
+  if (op == "dist") return CastPolicy::GpuFloat32;
+  if (op == "renorm") return CastPolicy::GpuFloat32;
+  if (op == "fft") return CastPolicy::Float32;
+  if (op == "fft2") return CastPolicy::Float32;
+  if (op == "fftn") return CastPolicy::Float32;
+  if (op == "ifft") return CastPolicy::Float32;
+  if (op == "ifft2") return CastPolicy::Float32;
+  if (op == "ifftn") return CastPolicy::Float32;
+  if (op == "rfft") return CastPolicy::Float32;
+  if (op == "rfft2") return CastPolicy::Float32;
+  if (op == "rfftn") return CastPolicy::Float32;
+  if (op == "irfft") return CastPolicy::Float32;
+  if (op == "irfft2") return CastPolicy::Float32;
+  if (op == "irfftn") return CastPolicy::Float32;
+  if (op == "hfft") return CastPolicy::Float32;
+  if (op == "hfft2") return CastPolicy::Float32;
+  if (op == "hfftn") return CastPolicy::Float32;
+  if (op == "ihfft") return CastPolicy::Float32;
+  if (op == "ihfft2") return CastPolicy::Float32;
+  if (op == "ihfftn") return CastPolicy::Float32;
+  if (op == "stft") return CastPolicy::Float32;
+  if (op == "istft") return CastPolicy::Float32;
+  if (op == "solve") return CastPolicy::Float32;
+  if (op == "solve_ex") return CastPolicy::Float32;
+  if (op == "solve_triangular") return CastPolicy::Float32;
+  if (op == "lu_solve") return CastPolicy::Float32;
+  if (op == "cholesky_solve") return CastPolicy::Float32;
+  if (op == "cholesky_inverse") return CastPolicy::Float32;
+  if (op == "inv") return CastPolicy::Float32;
+  if (op == "inverse") return CastPolicy::Float32;
+  if (op == "inv_ex") return CastPolicy::Float32;
+  if (op == "pinv") return CastPolicy::Float32;
+  if (op == "pinv_tensor") return CastPolicy::Float32;
+  if (op == "matrix_rank") return CastPolicy::Float32;
+  if (op == "matrix_rank_tensor") return CastPolicy::Float32;
+  if (op == "lstsq") return CastPolicy::Float32;
+  if (op == "tensorinv") return CastPolicy::Float32;
+  if (op == "tensorsolve") return CastPolicy::Float32;
   if (op == "mse_loss") return CastPolicy::Float32;
   if (op == "nll_loss") return CastPolicy::Float32;
   if (op == "cross_entropy") return CastPolicy::Float32;
@@ -46,6 +103,20 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "cosine_embedding_loss") return CastPolicy::Float32;
   if (op == "triplet_margin_loss") return CastPolicy::Float32;
   if (op == "ctc_loss") return CastPolicy::Float32;
+  if (op == "hinge_embedding_loss") return CastPolicy::Float32;
+  if (op == "soft_margin_loss") return CastPolicy::Float32;
+  if (op == "multi_margin_loss") return CastPolicy::Float32;
+  if (op == "multilabel_margin_loss") return CastPolicy::Float32;
+  if (op == "multilabel_soft_margin_loss") return CastPolicy::Float32;
+  if (op == "linear_cross_entropy") return CastPolicy::Lower;
+  if (op == "det") return CastPolicy::Float32;
+  if (op == "slogdet") return CastPolicy::Float32;
+  if (op == "logdet") return CastPolicy::Float32;
+  if (op == "matrix_norm") return CastPolicy::GpuFloat32;
+  if (op == "nuclear_norm") return CastPolicy::Float32;
+  if (op == "linalg_norm") return CastPolicy::GpuFloat32;
+  if (op == "cond") return CastPolicy::Float32;
+  if (op == "cond_named") return CastPolicy::Float32;
   if (op == "layer_norm") return CastPolicy::GpuFloat32;
   if (op == "rms_norm") return CastPolicy::GpuFloat32;
   if (op == "group_norm") return CastPolicy::GpuFloat32;
@@ -58,6 +129,11 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "addmm") return CastPolicy::Lower;
   if (op == "addmv") return CastPolicy::Lower;
   if (op == "baddbmm") return CastPolicy::Lower;
+  if (op == "addbmm") return CastPolicy::Lower;
+  if (op == "inner") return CastPolicy::Lower;
+  if (op == "vdot") return CastPolicy::GpuPromote;
+  if (op == "vecdot") return CastPolicy::Lower;
+  if (op == "multi_dot") return CastPolicy::Lower;
   if (op == "sum") return CastPolicy::GpuFloat32;
   if (op == "prod") return CastPolicy::Float32;
   if (op == "logsumexp") return CastPolicy::GpuFloat32;
@@ -70,6 +146,7 @@ consteval CastPolicy policy_of(std::string_view op) {
   if (op == "log10") return CastPolicy::GpuFloat32;
   if (op == "erfinv") return CastPolicy::GpuFloat32;
   if (op == "quantile") return CastPolicy::Float32;
+  if (op == "nanquantile") return CastPolicy::Float32;
   if (op == "tan") return CastPolicy::GpuFloat32;
   if (op == "sinh") return CastPolicy::GpuFloat32;
   if (op == "cosh") return CastPolicy::GpuFloat32;
@@ -111,6 +188,24 @@ void for_each_tensor(Options& options, const Visit& visit) {
 }
 
 template <class Options, class Visit>
+  requires std::same_as<const Options, const SvdLowrankOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.m);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const StftOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.window);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const IstftOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.window);
+}
+
+template <class Options, class Visit>
   requires std::same_as<const Options, const LossOptions>
 void for_each_tensor(Options& options, const Visit& visit) {
   visit(options.weight);
@@ -145,6 +240,19 @@ template <class Options, class Visit>
 void for_each_tensor(Options& options, const Visit& visit) {
   visit(options.weight);
   visit(options.pos_weight);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const MultiMarginLossOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.weight);
+}
+
+template <class Options, class Visit>
+  requires std::same_as<const Options, const LinearCrossEntropyOptions>
+void for_each_tensor(Options& options, const Visit& visit) {
+  visit(options.linear_bias);
+  visit(options.weight);
 }
 
 template <class Options, class Visit>

@@ -196,6 +196,18 @@ Tensor Tensor::log_softmax(std::int64_t dim, const SoftmaxOptions& options) cons
   return wick::log_softmax(*this, dim, options);
 }
 
+Tensor Tensor::softmin(std::int64_t dim) const {
+  return wick::softmin(*this, dim);
+}
+
+Tensor Tensor::softmin(std::int64_t dim, const SoftmaxOptions& options) const {
+  return wick::softmin(*this, dim, options);
+}
+
+Tensor Tensor::tanhshrink() const {
+  return wick::tanhshrink(*this);
+}
+
 Tensor Tensor::add(const Operand& b) const {
   return wick::add(*this, b);
 }
@@ -434,6 +446,46 @@ Tensor Tensor::lcm(const Tensor& b) const {
 
 Tensor Tensor::lcm_(const Tensor& other) const {
   return wick::lcm_(*this, other);
+}
+
+Tensor Tensor::trapezoid(std::int64_t dim) const {
+  return wick::trapezoid(*this, dim);
+}
+
+Tensor Tensor::trapezoid(std::int64_t dim, const TrapezoidOptions& options) const {
+  return wick::trapezoid(*this, dim, options);
+}
+
+Tensor Tensor::trapezoid(const Tensor& x, std::int64_t dim) const {
+  return wick::trapezoid(*this, x, dim);
+}
+
+Tensor Tensor::cumulative_trapezoid(std::int64_t dim) const {
+  return wick::cumulative_trapezoid(*this, dim);
+}
+
+Tensor Tensor::cumulative_trapezoid(std::int64_t dim, const TrapezoidOptions& options) const {
+  return wick::cumulative_trapezoid(*this, dim, options);
+}
+
+Tensor Tensor::cumulative_trapezoid(const Tensor& x, std::int64_t dim) const {
+  return wick::cumulative_trapezoid(*this, x, dim);
+}
+
+std::vector<Tensor> Tensor::gradient(const Ints& dim) const {
+  return wick::gradient(*this, dim);
+}
+
+std::vector<Tensor> Tensor::gradient(const Ints& dim, const GradientOptions& options) const {
+  return wick::gradient(*this, dim, options);
+}
+
+std::vector<Tensor> Tensor::gradient_at(const std::vector<Tensor>& coordinates, const Ints& dim) const {
+  return wick::gradient_at(*this, coordinates, dim);
+}
+
+std::vector<Tensor> Tensor::gradient_at(const std::vector<Tensor>& coordinates, const Ints& dim, const GradientAtOptions& options) const {
+  return wick::gradient_at(*this, coordinates, dim, options);
 }
 
 Tensor Tensor::eq(const Operand& b) const {
@@ -732,6 +784,10 @@ Tensor Tensor::zero_() const {
   return wick::zero_(*this);
 }
 
+Tensor Tensor::type_as(const Tensor& other) const {
+  return wick::type_as(*this, other);
+}
+
 Tensor Tensor::empty_like() const {
   return wick::empty_like(*this);
 }
@@ -762,6 +818,154 @@ Tensor Tensor::full_like(Scalar value) const {
 
 Tensor Tensor::full_like(Scalar value, const TensorOptions& options) const {
   return wick::full_like(*this, value, options);
+}
+
+Tensor Tensor::new_empty(const Shape& shape) const {
+  return wick::new_empty(*this, shape);
+}
+
+Tensor Tensor::new_empty(const Shape& shape, const TensorOptions& options) const {
+  return wick::new_empty(*this, shape, options);
+}
+
+Tensor Tensor::new_zeros(const Shape& shape) const {
+  return wick::new_zeros(*this, shape);
+}
+
+Tensor Tensor::new_zeros(const Shape& shape, const TensorOptions& options) const {
+  return wick::new_zeros(*this, shape, options);
+}
+
+Tensor Tensor::new_ones(const Shape& shape) const {
+  return wick::new_ones(*this, shape);
+}
+
+Tensor Tensor::new_ones(const Shape& shape, const TensorOptions& options) const {
+  return wick::new_ones(*this, shape, options);
+}
+
+Tensor Tensor::new_full(const Shape& shape, Scalar value) const {
+  return wick::new_full(*this, shape, value);
+}
+
+Tensor Tensor::new_full(const Shape& shape, Scalar value, const TensorOptions& options) const {
+  return wick::new_full(*this, shape, value, options);
+}
+
+Tensor Tensor::cholesky() const {
+  return wick::cholesky(*this);
+}
+
+Tensor Tensor::cholesky(const CholeskyOptions& options) const {
+  return wick::cholesky(*this, options);
+}
+
+ResultInfo Tensor::cholesky_ex() const {
+  return wick::cholesky_ex(*this);
+}
+
+ResultInfo Tensor::cholesky_ex(const CholeskyExOptions& options) const {
+  return wick::cholesky_ex(*this, options);
+}
+
+LuFactors Tensor::lu() const {
+  return wick::lu(*this);
+}
+
+LuFactors Tensor::lu(const LuOptions& options) const {
+  return wick::lu(*this, options);
+}
+
+PackedLu Tensor::lu_factor() const {
+  return wick::lu_factor(*this);
+}
+
+PackedLu Tensor::lu_factor(const LuOptions& options) const {
+  return wick::lu_factor(*this, options);
+}
+
+PackedLuInfo Tensor::lu_factor_ex() const {
+  return wick::lu_factor_ex(*this);
+}
+
+PackedLuInfo Tensor::lu_factor_ex(const LuExOptions& options) const {
+  return wick::lu_factor_ex(*this, options);
+}
+
+LuFactors Tensor::lu_unpack(const Tensor& pivots) const {
+  return wick::lu_unpack(*this, pivots);
+}
+
+LuFactors Tensor::lu_unpack(const Tensor& pivots, const LuUnpackOptions& options) const {
+  return wick::lu_unpack(*this, pivots, options);
+}
+
+QrFactors Tensor::qr() const {
+  return wick::qr(*this);
+}
+
+QrFactors Tensor::qr(const QrOptions& options) const {
+  return wick::qr(*this, options);
+}
+
+PackedQr Tensor::geqrf() const {
+  return wick::geqrf(*this);
+}
+
+Tensor Tensor::householder_product(const Tensor& tau) const {
+  return wick::householder_product(*this, tau);
+}
+
+Eigenpairs Tensor::eigh() const {
+  return wick::eigh(*this);
+}
+
+Eigenpairs Tensor::eigh(const EighOptions& options) const {
+  return wick::eigh(*this, options);
+}
+
+Tensor Tensor::eigvalsh() const {
+  return wick::eigvalsh(*this);
+}
+
+Tensor Tensor::eigvalsh(const EighOptions& options) const {
+  return wick::eigvalsh(*this, options);
+}
+
+Eigenpairs Tensor::eig() const {
+  return wick::eig(*this);
+}
+
+Tensor Tensor::eigvals() const {
+  return wick::eigvals(*this);
+}
+
+SvdFactors Tensor::svd() const {
+  return wick::svd(*this);
+}
+
+SvdFactors Tensor::svd(const SvdOptions& options) const {
+  return wick::svd(*this, options);
+}
+
+Tensor Tensor::svdvals() const {
+  return wick::svdvals(*this);
+}
+
+LowRankFactors Tensor::svd_lowrank() const {
+  return wick::svd_lowrank(*this);
+}
+
+LowRankFactors Tensor::svd_lowrank(const SvdLowrankOptions& options) const {
+  return wick::svd_lowrank(*this, options);
+}
+
+LowRankFactors Tensor::pca_lowrank() const {
+  return wick::pca_lowrank(*this);
+}
+
+LowRankFactors Tensor::pca_lowrank(const PcaLowrankOptions& options) const {
+  return wick::pca_lowrank(*this, options);
 }
 
 Tensor Tensor::diag() const {
@@ -808,6 +1012,10 @@ Tensor Tensor::triu_(const DiagonalOptions& options) const {
   return wick::triu_(*this, options);
 }
 
+Tensor Tensor::diagflat(std::int64_t offset) const {
+  return wick::diagflat(*this, offset);
+}
+
 Tensor Tensor::vector_norm(double ord, const Ints& dim, Flag keepdim) const {
   return wick::vector_norm(*this, ord, dim, keepdim);
 }
@@ -848,6 +1056,30 @@ Tensor Tensor::cdist(const Tensor& x2, const CdistOptions& options) const {
   return wick::cdist(*this, x2, options);
 }
 
+Tensor Tensor::pdist(double p) const {
+  return wick::pdist(*this, p);
+}
+
+Tensor Tensor::norm(double p, const Ints& dim, Flag keepdim) const {
+  return wick::norm(*this, p, dim, keepdim);
+}
+
+Tensor Tensor::norm(double p, const Ints& dim, Flag keepdim, const VectorNormOptions& options) const {
+  return wick::norm(*this, p, dim, keepdim, options);
+}
+
+Tensor Tensor::dist(const Tensor& b, double p) const {
+  return wick::dist(*this, b, p);
+}
+
+Tensor Tensor::renorm(double p, std::int64_t dim, double maxnorm) const {
+  return wick::renorm(*this, p, dim, maxnorm);
+}
+
+Tensor Tensor::renorm_(double p, std::int64_t dim, double maxnorm) const {
+  return wick::renorm_(*this, p, dim, maxnorm);
+}
+
 Tensor Tensor::embedding(const Tensor& weight) const {
   return wick::embedding(*this, weight);
 }
@@ -862,6 +1094,14 @@ Tensor Tensor::embedding_bag(const Tensor& weight) const {
 
 Tensor Tensor::embedding_bag(const Tensor& weight, const EmbeddingBagOptions& options) const {
   return wick::embedding_bag(*this, weight, options);
+}
+
+bool Tensor::has_sparse_grad() const {
+  return wick::has_sparse_grad(*this);
+}
+
+SparseRows Tensor::sparse_grad() const {
+  return wick::sparse_grad(*this);
 }
 
 Tensor Tensor::frac() const {
@@ -924,6 +1164,194 @@ Tensor Tensor::heaviside_(const Tensor& other) const {
   return wick::heaviside_(*this, other);
 }
 
+MantissaExponent Tensor::frexp() const {
+  return wick::frexp(*this);
+}
+
+Tensor Tensor::ldexp(const Tensor& b) const {
+  return wick::ldexp(*this, b);
+}
+
+Tensor Tensor::ldexp_(const Tensor& other) const {
+  return wick::ldexp_(*this, other);
+}
+
+Tensor Tensor::float_power(const Operand& b) const {
+  return wick::float_power(*this, b);
+}
+
+Tensor Tensor::float_power_(const Operand& other) const {
+  return wick::float_power_(*this, other);
+}
+
+Tensor Tensor::fft(std::optional<std::int64_t> n, std::int64_t dim) const {
+  return wick::fft(*this, n, dim);
+}
+
+Tensor Tensor::fft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const {
+  return wick::fft(*this, n, dim, options);
+}
+
+Tensor Tensor::fft2(const Ints& s, const Ints& dim) const {
+  return wick::fft2(*this, s, dim);
+}
+
+Tensor Tensor::fft2(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::fft2(*this, s, dim, options);
+}
+
+Tensor Tensor::fftn(const Ints& s, const Ints& dim) const {
+  return wick::fftn(*this, s, dim);
+}
+
+Tensor Tensor::fftn(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::fftn(*this, s, dim, options);
+}
+
+Tensor Tensor::ifft(std::optional<std::int64_t> n, std::int64_t dim) const {
+  return wick::ifft(*this, n, dim);
+}
+
+Tensor Tensor::ifft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const {
+  return wick::ifft(*this, n, dim, options);
+}
+
+Tensor Tensor::ifft2(const Ints& s, const Ints& dim) const {
+  return wick::ifft2(*this, s, dim);
+}
+
+Tensor Tensor::ifft2(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::ifft2(*this, s, dim, options);
+}
+
+Tensor Tensor::ifftn(const Ints& s, const Ints& dim) const {
+  return wick::ifftn(*this, s, dim);
+}
+
+Tensor Tensor::ifftn(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::ifftn(*this, s, dim, options);
+}
+
+Tensor Tensor::rfft(std::optional<std::int64_t> n, std::int64_t dim) const {
+  return wick::rfft(*this, n, dim);
+}
+
+Tensor Tensor::rfft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const {
+  return wick::rfft(*this, n, dim, options);
+}
+
+Tensor Tensor::rfft2(const Ints& s, const Ints& dim) const {
+  return wick::rfft2(*this, s, dim);
+}
+
+Tensor Tensor::rfft2(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::rfft2(*this, s, dim, options);
+}
+
+Tensor Tensor::rfftn(const Ints& s, const Ints& dim) const {
+  return wick::rfftn(*this, s, dim);
+}
+
+Tensor Tensor::rfftn(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::rfftn(*this, s, dim, options);
+}
+
+Tensor Tensor::irfft(std::optional<std::int64_t> n, std::int64_t dim) const {
+  return wick::irfft(*this, n, dim);
+}
+
+Tensor Tensor::irfft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const {
+  return wick::irfft(*this, n, dim, options);
+}
+
+Tensor Tensor::irfft2(const Ints& s, const Ints& dim) const {
+  return wick::irfft2(*this, s, dim);
+}
+
+Tensor Tensor::irfft2(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::irfft2(*this, s, dim, options);
+}
+
+Tensor Tensor::irfftn(const Ints& s, const Ints& dim) const {
+  return wick::irfftn(*this, s, dim);
+}
+
+Tensor Tensor::irfftn(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::irfftn(*this, s, dim, options);
+}
+
+Tensor Tensor::hfft(std::optional<std::int64_t> n, std::int64_t dim) const {
+  return wick::hfft(*this, n, dim);
+}
+
+Tensor Tensor::hfft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const {
+  return wick::hfft(*this, n, dim, options);
+}
+
+Tensor Tensor::hfft2(const Ints& s, const Ints& dim) const {
+  return wick::hfft2(*this, s, dim);
+}
+
+Tensor Tensor::hfft2(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::hfft2(*this, s, dim, options);
+}
+
+Tensor Tensor::hfftn(const Ints& s, const Ints& dim) const {
+  return wick::hfftn(*this, s, dim);
+}
+
+Tensor Tensor::hfftn(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::hfftn(*this, s, dim, options);
+}
+
+Tensor Tensor::ihfft(std::optional<std::int64_t> n, std::int64_t dim) const {
+  return wick::ihfft(*this, n, dim);
+}
+
+Tensor Tensor::ihfft(std::optional<std::int64_t> n, std::int64_t dim, const FftOptions& options) const {
+  return wick::ihfft(*this, n, dim, options);
+}
+
+Tensor Tensor::ihfft2(const Ints& s, const Ints& dim) const {
+  return wick::ihfft2(*this, s, dim);
+}
+
+Tensor Tensor::ihfft2(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::ihfft2(*this, s, dim, options);
+}
+
+Tensor Tensor::ihfftn(const Ints& s, const Ints& dim) const {
+  return wick::ihfftn(*this, s, dim);
+}
+
+Tensor Tensor::ihfftn(const Ints& s, const Ints& dim, const FftOptions& options) const {
+  return wick::ihfftn(*this, s, dim, options);
+}
+
+Tensor Tensor::fftshift(const Ints& dim) const {
+  return wick::fftshift(*this, dim);
+}
+
+Tensor Tensor::ifftshift(const Ints& dim) const {
+  return wick::ifftshift(*this, dim);
+}
+
+Tensor Tensor::stft(std::int64_t n_fft) const {
+  return wick::stft(*this, n_fft);
+}
+
+Tensor Tensor::stft(std::int64_t n_fft, const StftOptions& options) const {
+  return wick::stft(*this, n_fft, options);
+}
+
+Tensor Tensor::istft(std::int64_t n_fft) const {
+  return wick::istft(*this, n_fft);
+}
+
+Tensor Tensor::istft(std::int64_t n_fft, const IstftOptions& options) const {
+  return wick::istft(*this, n_fft, options);
+}
+
 Tensor Tensor::index(const std::vector<Index>& indices) const {
   return wick::index(*this, indices);
 }
@@ -978,6 +1406,130 @@ Tensor Tensor::repeat_interleave(const Operand& repeats, std::optional<std::int6
 
 Tensor Tensor::repeat_interleave(const Operand& repeats, std::optional<std::int64_t> dim, const RepeatInterleaveOptions& options) const {
   return wick::repeat_interleave(*this, repeats, dim, options);
+}
+
+Tensor Tensor::slice(std::int64_t dim, std::optional<std::int64_t> start, std::optional<std::int64_t> end, std::int64_t step) const {
+  return wick::slice(*this, dim, start, end, step);
+}
+
+std::vector<Tensor> Tensor::unravel_index(const Shape& shape) const {
+  return wick::unravel_index(*this, shape);
+}
+
+Tensor Tensor::solve(const Tensor& b) const {
+  return wick::solve(*this, b);
+}
+
+Tensor Tensor::solve(const Tensor& b, const SolveOptions& options) const {
+  return wick::solve(*this, b, options);
+}
+
+ResultInfo Tensor::solve_ex(const Tensor& b) const {
+  return wick::solve_ex(*this, b);
+}
+
+ResultInfo Tensor::solve_ex(const Tensor& b, const SolveExOptions& options) const {
+  return wick::solve_ex(*this, b, options);
+}
+
+Tensor Tensor::solve_triangular(const Tensor& b, Flag upper) const {
+  return wick::solve_triangular(*this, b, upper);
+}
+
+Tensor Tensor::solve_triangular(const Tensor& b, Flag upper, const SolveTriangularOptions& options) const {
+  return wick::solve_triangular(*this, b, upper, options);
+}
+
+Tensor Tensor::lu_solve(const Tensor& pivots, const Tensor& b) const {
+  return wick::lu_solve(*this, pivots, b);
+}
+
+Tensor Tensor::lu_solve(const Tensor& pivots, const Tensor& b, const LuSolveOptions& options) const {
+  return wick::lu_solve(*this, pivots, b, options);
+}
+
+Tensor Tensor::cholesky_solve(const Tensor& factor) const {
+  return wick::cholesky_solve(*this, factor);
+}
+
+Tensor Tensor::cholesky_solve(const Tensor& factor, const CholeskyOptions& options) const {
+  return wick::cholesky_solve(*this, factor, options);
+}
+
+Tensor Tensor::cholesky_inverse() const {
+  return wick::cholesky_inverse(*this);
+}
+
+Tensor Tensor::cholesky_inverse(const CholeskyOptions& options) const {
+  return wick::cholesky_inverse(*this, options);
+}
+
+Tensor Tensor::inv() const {
+  return wick::inv(*this);
+}
+
+Tensor Tensor::inverse() const {
+  return wick::inverse(*this);
+}
+
+ResultInfo Tensor::inv_ex() const {
+  return wick::inv_ex(*this);
+}
+
+ResultInfo Tensor::inv_ex(const InvExOptions& options) const {
+  return wick::inv_ex(*this, options);
+}
+
+Tensor Tensor::pinv() const {
+  return wick::pinv(*this);
+}
+
+Tensor Tensor::pinv(const RankOptions& options) const {
+  return wick::pinv(*this, options);
+}
+
+Tensor Tensor::pinv(const OptionalTensor& atol, const OptionalTensor& rtol) const {
+  return wick::pinv(*this, atol, rtol);
+}
+
+Tensor Tensor::pinv(const OptionalTensor& atol, const OptionalTensor& rtol, const HermitianOptions& options) const {
+  return wick::pinv(*this, atol, rtol, options);
+}
+
+Tensor Tensor::matrix_rank() const {
+  return wick::matrix_rank(*this);
+}
+
+Tensor Tensor::matrix_rank(const RankOptions& options) const {
+  return wick::matrix_rank(*this, options);
+}
+
+Tensor Tensor::matrix_rank(const OptionalTensor& atol, const OptionalTensor& rtol) const {
+  return wick::matrix_rank(*this, atol, rtol);
+}
+
+Tensor Tensor::matrix_rank(const OptionalTensor& atol, const OptionalTensor& rtol, const HermitianOptions& options) const {
+  return wick::matrix_rank(*this, atol, rtol, options);
+}
+
+LeastSquares Tensor::lstsq(const Tensor& b) const {
+  return wick::lstsq(*this, b);
+}
+
+LeastSquares Tensor::lstsq(const Tensor& b, const LstsqOptions& options) const {
+  return wick::lstsq(*this, b, options);
+}
+
+Tensor Tensor::tensorinv() const {
+  return wick::tensorinv(*this);
+}
+
+Tensor Tensor::tensorinv(const TensorinvOptions& options) const {
+  return wick::tensorinv(*this, options);
+}
+
+Tensor Tensor::tensorsolve(const Tensor& b, const Ints& dims) const {
+  return wick::tensorsolve(*this, b, dims);
 }
 
 Tensor Tensor::mse_loss(const Tensor& target) const {
@@ -1100,6 +1652,114 @@ Tensor Tensor::ctc_loss(const Tensor& targets, const Tensor& input_lengths, cons
   return wick::ctc_loss(*this, targets, input_lengths, target_lengths, options);
 }
 
+Tensor Tensor::hinge_embedding_loss(const Tensor& target) const {
+  return wick::hinge_embedding_loss(*this, target);
+}
+
+Tensor Tensor::hinge_embedding_loss(const Tensor& target, const HingeEmbeddingLossOptions& options) const {
+  return wick::hinge_embedding_loss(*this, target, options);
+}
+
+Tensor Tensor::soft_margin_loss(const Tensor& target) const {
+  return wick::soft_margin_loss(*this, target);
+}
+
+Tensor Tensor::soft_margin_loss(const Tensor& target, const ReductionOptions& options) const {
+  return wick::soft_margin_loss(*this, target, options);
+}
+
+Tensor Tensor::multi_margin_loss(const Tensor& target) const {
+  return wick::multi_margin_loss(*this, target);
+}
+
+Tensor Tensor::multi_margin_loss(const Tensor& target, const MultiMarginLossOptions& options) const {
+  return wick::multi_margin_loss(*this, target, options);
+}
+
+Tensor Tensor::multilabel_margin_loss(const Tensor& target) const {
+  return wick::multilabel_margin_loss(*this, target);
+}
+
+Tensor Tensor::multilabel_margin_loss(const Tensor& target, const ReductionOptions& options) const {
+  return wick::multilabel_margin_loss(*this, target, options);
+}
+
+Tensor Tensor::multilabel_soft_margin_loss(const Tensor& target) const {
+  return wick::multilabel_soft_margin_loss(*this, target);
+}
+
+Tensor Tensor::multilabel_soft_margin_loss(const Tensor& target, const BinaryCrossEntropyOptions& options) const {
+  return wick::multilabel_soft_margin_loss(*this, target, options);
+}
+
+Tensor Tensor::linear_cross_entropy(const Tensor& linear_weight, const Tensor& target) const {
+  return wick::linear_cross_entropy(*this, linear_weight, target);
+}
+
+Tensor Tensor::linear_cross_entropy(const Tensor& linear_weight, const Tensor& target, const LinearCrossEntropyOptions& options) const {
+  return wick::linear_cross_entropy(*this, linear_weight, target, options);
+}
+
+Tensor Tensor::det() const {
+  return wick::det(*this);
+}
+
+SignedLogDeterminant Tensor::slogdet() const {
+  return wick::slogdet(*this);
+}
+
+Tensor Tensor::logdet() const {
+  return wick::logdet(*this);
+}
+
+Tensor Tensor::matrix_power(std::int64_t n) const {
+  return wick::matrix_power(*this, n);
+}
+
+Tensor Tensor::matrix_exp() const {
+  return wick::matrix_exp(*this);
+}
+
+Tensor Tensor::linalg_vander() const {
+  return wick::linalg_vander(*this);
+}
+
+Tensor Tensor::linalg_vander(const VanderOptions& options) const {
+  return wick::linalg_vander(*this, options);
+}
+
+Tensor Tensor::matrix_norm(std::optional<double> ord, const Ints& dim, Flag keepdim) const {
+  return wick::matrix_norm(*this, ord, dim, keepdim);
+}
+
+Tensor Tensor::matrix_norm(std::optional<double> ord, const Ints& dim, Flag keepdim, const VectorNormOptions& options) const {
+  return wick::matrix_norm(*this, ord, dim, keepdim, options);
+}
+
+Tensor Tensor::nuclear_norm(const Ints& dim, Flag keepdim) const {
+  return wick::nuclear_norm(*this, dim, keepdim);
+}
+
+Tensor Tensor::nuclear_norm(const Ints& dim, Flag keepdim, const VectorNormOptions& options) const {
+  return wick::nuclear_norm(*this, dim, keepdim, options);
+}
+
+Tensor Tensor::linalg_norm(std::optional<double> ord, const Ints& dim, Flag keepdim) const {
+  return wick::linalg_norm(*this, ord, dim, keepdim);
+}
+
+Tensor Tensor::linalg_norm(std::optional<double> ord, const Ints& dim, Flag keepdim, const VectorNormOptions& options) const {
+  return wick::linalg_norm(*this, ord, dim, keepdim, options);
+}
+
+Tensor Tensor::cond(double p) const {
+  return wick::cond(*this, p);
+}
+
+Tensor Tensor::cond(std::string_view p) const {
+  return wick::cond(*this, p);
+}
+
 Tensor Tensor::batch_norm(const OptionalTensor& running_mean, const OptionalTensor& running_var) const {
   return wick::batch_norm(*this, running_mean, running_var);
 }
@@ -1138,6 +1798,14 @@ Tensor Tensor::instance_norm() const {
 
 Tensor Tensor::instance_norm(const InstanceNormOptions& options) const {
   return wick::instance_norm(*this, options);
+}
+
+Tensor Tensor::local_response_norm(std::int64_t size) const {
+  return wick::local_response_norm(*this, size);
+}
+
+Tensor Tensor::local_response_norm(std::int64_t size, const LocalResponseOptions& options) const {
+  return wick::local_response_norm(*this, size, options);
 }
 
 Tensor Tensor::max_pool1d(const Ints& kernel_size) const {
@@ -1248,6 +1916,30 @@ ValuesIndices Tensor::adaptive_max_pool3d_with_indices(const Ints& output_size) 
   return wick::adaptive_max_pool3d_with_indices(*this, output_size);
 }
 
+Tensor Tensor::max_unpool1d(const Tensor& indices, const Ints& kernel_size) const {
+  return wick::max_unpool1d(*this, indices, kernel_size);
+}
+
+Tensor Tensor::max_unpool1d(const Tensor& indices, const Ints& kernel_size, const MaxUnpoolOptions& options) const {
+  return wick::max_unpool1d(*this, indices, kernel_size, options);
+}
+
+Tensor Tensor::max_unpool2d(const Tensor& indices, const Ints& kernel_size) const {
+  return wick::max_unpool2d(*this, indices, kernel_size);
+}
+
+Tensor Tensor::max_unpool2d(const Tensor& indices, const Ints& kernel_size, const MaxUnpoolOptions& options) const {
+  return wick::max_unpool2d(*this, indices, kernel_size, options);
+}
+
+Tensor Tensor::max_unpool3d(const Tensor& indices, const Ints& kernel_size) const {
+  return wick::max_unpool3d(*this, indices, kernel_size);
+}
+
+Tensor Tensor::max_unpool3d(const Tensor& indices, const Ints& kernel_size, const MaxUnpoolOptions& options) const {
+  return wick::max_unpool3d(*this, indices, kernel_size, options);
+}
+
 Tensor Tensor::matmul(const Tensor& b) const {
   return wick::matmul(*this, b);
 }
@@ -1342,6 +2034,50 @@ Tensor Tensor::kron(const Tensor& b) const {
 
 Tensor Tensor::cross(const Tensor& b, std::int64_t dim) const {
   return wick::cross(*this, b, dim);
+}
+
+Tensor Tensor::addbmm(const Tensor& a, const Tensor& b) const {
+  return wick::addbmm(*this, a, b);
+}
+
+Tensor Tensor::addbmm(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::addbmm(*this, a, b, options);
+}
+
+Tensor Tensor::addbmm_(const Tensor& a, const Tensor& b) const {
+  return wick::addbmm_(*this, a, b);
+}
+
+Tensor Tensor::addbmm_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::addbmm_(*this, a, b, options);
+}
+
+Tensor Tensor::addr(const Tensor& a, const Tensor& b) const {
+  return wick::addr(*this, a, b);
+}
+
+Tensor Tensor::addr(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::addr(*this, a, b, options);
+}
+
+Tensor Tensor::addr_(const Tensor& a, const Tensor& b) const {
+  return wick::addr_(*this, a, b);
+}
+
+Tensor Tensor::addr_(const Tensor& a, const Tensor& b, const AddProductOptions& options) const {
+  return wick::addr_(*this, a, b, options);
+}
+
+Tensor Tensor::inner(const Tensor& b) const {
+  return wick::inner(*this, b);
+}
+
+Tensor Tensor::vdot(const Tensor& b) const {
+  return wick::vdot(*this, b);
+}
+
+Tensor Tensor::vecdot(const Tensor& b, std::int64_t dim) const {
+  return wick::vecdot(*this, b, dim);
 }
 
 Tensor Tensor::quantize_blocks(BlockFormat format) const {
@@ -1516,6 +2252,78 @@ Tensor Tensor::dropout3d_(const DropoutOptions& options) const {
   return wick::dropout3d_(*this, options);
 }
 
+Tensor Tensor::cauchy_() const {
+  return wick::cauchy_(*this);
+}
+
+Tensor Tensor::cauchy_(const CauchyOptions& options) const {
+  return wick::cauchy_(*this, options);
+}
+
+Tensor Tensor::geometric_(double p) const {
+  return wick::geometric_(*this, p);
+}
+
+Tensor Tensor::geometric_(double p, const DrawOptions& options) const {
+  return wick::geometric_(*this, p, options);
+}
+
+Tensor Tensor::log_normal_() const {
+  return wick::log_normal_(*this);
+}
+
+Tensor Tensor::log_normal_(const LogNormalOptions& options) const {
+  return wick::log_normal_(*this, options);
+}
+
+Tensor Tensor::poisson() const {
+  return wick::poisson(*this);
+}
+
+Tensor Tensor::poisson(const DrawOptions& options) const {
+  return wick::poisson(*this, options);
+}
+
+Tensor Tensor::standard_gamma() const {
+  return wick::standard_gamma(*this);
+}
+
+Tensor Tensor::standard_gamma(const DrawOptions& options) const {
+  return wick::standard_gamma(*this, options);
+}
+
+Tensor Tensor::alpha_dropout() const {
+  return wick::alpha_dropout(*this);
+}
+
+Tensor Tensor::alpha_dropout(const AlphaDropoutOptions& options) const {
+  return wick::alpha_dropout(*this, options);
+}
+
+Tensor Tensor::alpha_dropout_() const {
+  return wick::alpha_dropout_(*this);
+}
+
+Tensor Tensor::alpha_dropout_(const AlphaDropoutOptions& options) const {
+  return wick::alpha_dropout_(*this, options);
+}
+
+Tensor Tensor::rrelu() const {
+  return wick::rrelu(*this);
+}
+
+Tensor Tensor::rrelu(const RreluOptions& options) const {
+  return wick::rrelu(*this, options);
+}
+
+Tensor Tensor::rrelu_() const {
+  return wick::rrelu_(*this);
+}
+
+Tensor Tensor::rrelu_(const RreluOptions& options) const {
+  return wick::rrelu_(*this, options);
+}
+
 Tensor Tensor::flip(const Ints& dims) const {
   return wick::flip(*this, dims);
 }
@@ -1566,6 +2374,26 @@ Tensor Tensor::one_hot() const {
 
 Tensor Tensor::one_hot(const OneHotOptions& options) const {
   return wick::one_hot(*this, options);
+}
+
+Tensor Tensor::fliplr() const {
+  return wick::fliplr(*this);
+}
+
+Tensor Tensor::flipud() const {
+  return wick::flipud(*this);
+}
+
+Tensor Tensor::channel_shuffle(std::int64_t groups) const {
+  return wick::channel_shuffle(*this, groups);
+}
+
+Tensor Tensor::combinations() const {
+  return wick::combinations(*this);
+}
+
+Tensor Tensor::combinations(const CombinationsOptions& options) const {
+  return wick::combinations(*this, options);
 }
 
 Tensor Tensor::sum(const Ints& dim, Flag keepdim) const {
@@ -1650,6 +2478,10 @@ Tensor Tensor::any(const Ints& dim, Flag keepdim) const {
 
 Tensor Tensor::all(const Ints& dim, Flag keepdim) const {
   return wick::all(*this, dim, keepdim);
+}
+
+Tensor Tensor::sum_to_size(const Shape& shape) const {
+  return wick::sum_to_size(*this, shape);
 }
 
 Tensor Tensor::interpolate() const {
@@ -1806,6 +2638,50 @@ Tensor Tensor::masked_scatter(const Tensor& mask, const Tensor& source) const {
 
 Tensor Tensor::masked_scatter_(const Tensor& mask, const Tensor& source) const {
   return wick::masked_scatter_(*this, mask, source);
+}
+
+Tensor Tensor::index_reduce(std::int64_t dim, const Tensor& index, const Tensor& source, ScatterReduction reduce) const {
+  return wick::index_reduce(*this, dim, index, source, reduce);
+}
+
+Tensor Tensor::index_reduce(std::int64_t dim, const Tensor& index, const Tensor& source, ScatterReduction reduce, const ScatterReduceOptions& options) const {
+  return wick::index_reduce(*this, dim, index, source, reduce, options);
+}
+
+Tensor Tensor::index_reduce_(std::int64_t dim, const Tensor& index, const Tensor& source, ScatterReduction reduce) const {
+  return wick::index_reduce_(*this, dim, index, source, reduce);
+}
+
+Tensor Tensor::index_reduce_(std::int64_t dim, const Tensor& index, const Tensor& source, ScatterReduction reduce, const ScatterReduceOptions& options) const {
+  return wick::index_reduce_(*this, dim, index, source, reduce, options);
+}
+
+Tensor Tensor::put(const Tensor& index, const Tensor& source) const {
+  return wick::put(*this, index, source);
+}
+
+Tensor Tensor::put(const Tensor& index, const Tensor& source, const IndexPutOptions& options) const {
+  return wick::put(*this, index, source, options);
+}
+
+Tensor Tensor::put_(const Tensor& index, const Tensor& source) const {
+  return wick::put_(*this, index, source);
+}
+
+Tensor Tensor::put_(const Tensor& index, const Tensor& source, const IndexPutOptions& options) const {
+  return wick::put_(*this, index, source, options);
+}
+
+Tensor Tensor::select_scatter(const Tensor& src, std::int64_t dim, std::int64_t index) const {
+  return wick::select_scatter(*this, src, dim, index);
+}
+
+Tensor Tensor::slice_scatter(const Tensor& src, std::int64_t dim, std::optional<std::int64_t> start, std::optional<std::int64_t> end, std::int64_t step) const {
+  return wick::slice_scatter(*this, src, dim, start, end, step);
+}
+
+Tensor Tensor::diagonal_scatter(const Tensor& src, std::int64_t offset, std::int64_t dim1, std::int64_t dim2) const {
+  return wick::diagonal_scatter(*this, src, offset, dim1, dim2);
 }
 
 ValuesIndices Tensor::sort(std::int64_t dim) const {
@@ -1972,6 +2848,98 @@ Tensor Tensor::xlogy_(const Operand& other) const {
   return wick::xlogy_(*this, other);
 }
 
+Tensor Tensor::xlog1py(const Operand& b) const {
+  return wick::xlog1py(*this, b);
+}
+
+Tensor Tensor::logaddexp2(const Tensor& b) const {
+  return wick::logaddexp2(*this, b);
+}
+
+Tensor Tensor::entr() const {
+  return wick::entr(*this);
+}
+
+Tensor Tensor::erfcx() const {
+  return wick::erfcx(*this);
+}
+
+Tensor Tensor::ndtr() const {
+  return wick::ndtr(*this);
+}
+
+Tensor Tensor::log_ndtr() const {
+  return wick::log_ndtr(*this);
+}
+
+Tensor Tensor::ndtri() const {
+  return wick::ndtri(*this);
+}
+
+Tensor Tensor::polygamma(std::int64_t n) const {
+  return wick::polygamma(n, *this);
+}
+
+Tensor Tensor::polygamma_(std::int64_t n) const {
+  return wick::polygamma_(*this, n);
+}
+
+Tensor Tensor::mvlgamma(std::int64_t p) const {
+  return wick::mvlgamma(*this, p);
+}
+
+Tensor Tensor::mvlgamma_(std::int64_t p) const {
+  return wick::mvlgamma_(*this, p);
+}
+
+Tensor Tensor::igamma(const Tensor& b) const {
+  return wick::igamma(*this, b);
+}
+
+Tensor Tensor::igamma_(const Tensor& other) const {
+  return wick::igamma_(*this, other);
+}
+
+Tensor Tensor::igammac(const Tensor& b) const {
+  return wick::igammac(*this, b);
+}
+
+Tensor Tensor::igammac_(const Tensor& other) const {
+  return wick::igammac_(*this, other);
+}
+
+Tensor Tensor::zeta(const Operand& b) const {
+  return wick::zeta(*this, b);
+}
+
+Tensor Tensor::i0() const {
+  return wick::i0(*this);
+}
+
+Tensor Tensor::i0_() const {
+  return wick::i0_(*this);
+}
+
+Tensor Tensor::i0e() const {
+  return wick::i0e(*this);
+}
+
+Tensor Tensor::i1() const {
+  return wick::i1(*this);
+}
+
+Tensor Tensor::i1e() const {
+  return wick::i1e(*this);
+}
+
+Tensor Tensor::bessel_j0() const {
+  return wick::bessel_j0(*this);
+}
+
+Tensor Tensor::bessel_j1() const {
+  return wick::bessel_j1(*this);
+}
+
 MinMax Tensor::aminmax(const Ints& dim, Flag keepdim) const {
   return wick::aminmax(*this, dim, keepdim);
 }
@@ -2062,6 +3030,38 @@ Tensor Tensor::bincount() const {
 
 Tensor Tensor::bincount(const BincountOptions& options) const {
   return wick::bincount(*this, options);
+}
+
+Tensor Tensor::nanmedian() const {
+  return wick::nanmedian(*this);
+}
+
+ValuesIndices Tensor::nanmedian(std::int64_t dim, Flag keepdim) const {
+  return wick::nanmedian(*this, dim, keepdim);
+}
+
+Tensor Tensor::nanquantile(const Operand& q, std::optional<std::int64_t> dim, Flag keepdim) const {
+  return wick::nanquantile(*this, q, dim, keepdim);
+}
+
+Tensor Tensor::nanquantile(const Operand& q, std::optional<std::int64_t> dim, Flag keepdim, const QuantileOptions& options) const {
+  return wick::nanquantile(*this, q, dim, keepdim, options);
+}
+
+Histogram Tensor::histogram() const {
+  return wick::histogram(*this);
+}
+
+Histogram Tensor::histogram(const HistogramOptions& options) const {
+  return wick::histogram(*this, options);
+}
+
+Histogram Tensor::histogram_edges(const Tensor& edges) const {
+  return wick::histogram_edges(*this, edges);
+}
+
+Histogram Tensor::histogram_edges(const Tensor& edges, const HistogramEdgesOptions& options) const {
+  return wick::histogram_edges(*this, edges, options);
 }
 
 Tensor Tensor::sin() const {
@@ -2458,6 +3458,62 @@ Tensor Tensor::as_strided_(const Shape& shape, const Shape& strides, const AsStr
 
 Tensor Tensor::detach() const {
   return wick::detach(*this);
+}
+
+Tensor Tensor::view_as(const Tensor& other) const {
+  return wick::view_as(*this, other);
+}
+
+Tensor Tensor::reshape_as(const Tensor& other) const {
+  return wick::reshape_as(*this, other);
+}
+
+Tensor Tensor::ravel() const {
+  return wick::ravel(*this);
+}
+
+Tensor Tensor::mH() const {
+  return wick::mH(*this);
+}
+
+Tensor Tensor::linalg_diagonal(std::int64_t offset, std::int64_t dim1, std::int64_t dim2) const {
+  return wick::linalg_diagonal(*this, offset, dim1, dim2);
+}
+
+Tensor Tensor::atleast_1d() const {
+  return wick::atleast_1d(*this);
+}
+
+Tensor Tensor::atleast_2d() const {
+  return wick::atleast_2d(*this);
+}
+
+Tensor Tensor::atleast_3d() const {
+  return wick::atleast_3d(*this);
+}
+
+std::vector<Tensor> Tensor::hsplit(std::int64_t sections) const {
+  return wick::hsplit(*this, sections);
+}
+
+std::vector<Tensor> Tensor::hsplit_indices(const Ints& indices) const {
+  return wick::hsplit_indices(*this, indices);
+}
+
+std::vector<Tensor> Tensor::vsplit(std::int64_t sections) const {
+  return wick::vsplit(*this, sections);
+}
+
+std::vector<Tensor> Tensor::vsplit_indices(const Ints& indices) const {
+  return wick::vsplit_indices(*this, indices);
+}
+
+std::vector<Tensor> Tensor::dsplit(std::int64_t sections) const {
+  return wick::dsplit(*this, sections);
+}
+
+std::vector<Tensor> Tensor::dsplit_indices(const Ints& indices) const {
+  return wick::dsplit_indices(*this, indices);
 }
 
 }  // namespace wick
