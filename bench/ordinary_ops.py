@@ -17,6 +17,7 @@ import abi
 import torch
 from checks import UNSET_OR_RANDOM
 from harness import SETTLE_SECONDS, Timer, timer_of
+from linalg_cases import UNIQUE
 from op_cases import CASES, OTHER_DTYPES, UNTIMED, Maker
 from prepared_call import PreparedCall, PreparedGradient
 from renames import has_op, translate
@@ -31,6 +32,12 @@ ROUND_SECONDS = 0.004
 # side's threads to fall asleep.
 BATCH = 48
 PREFIX = "nn.functional."
+# The table's entries for these would first make a copy, or multiply two factors.
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "zero_": Tensor.zero_,
+    "pca_lowrank": torch.pca_lowrank,
+    "svd_lowrank": torch.svd_lowrank,
+}
 
 
 @dataclass(frozen=True)
@@ -102,8 +109,7 @@ class Sides:
     def __init__(self, row: OpRow) -> None:
         torch.manual_seed(0)
         self._args, self._kwargs = CASES[row.case](row.maker)
-        # The table's entry for zero_ would first make a copy.
-        self._function = Tensor.zero_ if row.case == "zero_" else row.entry.op
+        self._function = FUNCTIONS.get(row.case, row.entry.op)
         inputs = _tensors_in((self._args, self._kwargs))
         self._leaves = [x for x in inputs if x.requires_grad]
         handles = {id(x): _owned_by_wick(x) for x in inputs}
@@ -156,7 +162,8 @@ def _check_agreement(row: OpRow, sides: Sides) -> None:
     with abi.scope():
         ours = [abi.to_torch(abi.Handle(number)) for number in sides.ours() if number]
     drawn = row.entry.name.startswith((*UNSET_OR_RANDOM, "normal")) or "dropout" in row.case
-    for actual, expected in zip(ours, sides.theirs(), strict=True):
+    unique = UNIQUE.get(row.entry.name, lambda *results: list(results))
+    for actual, expected in zip(unique(*ours), unique(*sides.theirs()), strict=True):
         assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), row.name
         if drawn:
             continue

@@ -6,9 +6,22 @@ from typing import Any
 import abi
 import torch
 from abi import Handle
+from invariants import RECIPES
 from renames import translate
 from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
+
+
+def _call_by_handles(name: str, args: Any, kwargs: Any, in_place: bool = False) -> object:
+    op, arguments, reshape = translate(name, args, kwargs, in_place)
+    result = abi.call(op, arguments)
+    return reshape(args[0] if result is None else result)
+
+
+def _step_of_recipe(name: str, *args: Any, **kwargs: Any) -> object:
+    if name == "size":
+        return abi.to_torch(args[0]).size(-1)
+    return _call_by_handles(name, args, kwargs)
 
 
 def _run(name: str, args: Any, kwargs: Any, in_place: bool, leaves: list[Handle] | None) -> object:
@@ -25,9 +38,9 @@ def _run(name: str, args: Any, kwargs: Any, in_place: bool, leaves: list[Handle]
     if name == "zero_" and not in_place:
         # The table's entry of that name works on a clone.
         args = [abi.call("clone", {"x": args[0]})]
-    op, arguments, reshape = translate(name, args, kwargs, in_place)
-    result = abi.call(op, arguments)
-    return reshape(args[0] if result is None else result)
+    if name in RECIPES:
+        return RECIPES[name](_step_of_recipe, *args, **kwargs)
+    return _call_by_handles(name, args, kwargs, in_place)
 
 
 def call(name: str, *args: Any, **kwargs: Any) -> Any:

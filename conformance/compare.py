@@ -18,6 +18,7 @@ import checks
 import torch
 from checks import Entry, Sample
 from differences import Case, excuse
+from invariants import with_recipe
 from renames import has_op
 from special_values import special_samples
 from torch.testing._internal.common_methods_invocations import op_db
@@ -80,6 +81,7 @@ def run_entry(cases_of: Callable[[Entry], Cases], number: int) -> Tally:
     tally = Tally(entry.full_name)
     if not has_op(entry.name):
         return tally
+    entry = with_recipe(entry)
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     # The table seeds before each sample, and for each absent GPU that formats the whole stack.

@@ -142,6 +142,16 @@ def _is_more_exact_once_limited(case: Case) -> bool:
     return _is_more_exact(_with_options(case, max_norm=None))
 
 
+def _is_finite_at_zero(case: Case) -> bool:
+    x = case.sample.input
+    if case.check != "second_gradients" or x.any() or "difference: nan" not in case.message:
+        return False
+    args, kwargs = arguments_of(case.sample), case.sample.kwargs
+    upstreams = [[torch.ones_like(case.entry(*args, **kwargs))], [torch.ones_like(x)]]
+    (second,) = bridge.gradients_of_order(case.entry.name, upstreams, args, kwargs)
+    return second is None or bool(second.isfinite().all())
+
+
 def _has(found: Callable[[Tensor], Tensor]) -> Callable[[Case], bool]:
     """For a sample of special values with such an element in one of its tensors."""
     return lambda case: (
@@ -158,6 +168,12 @@ DIFFERENCES = [
         lambda case: (
             case.dtype in (torch.half, torch.bfloat16, torch.chalf) and _is_more_exact(case)
         ),
+        designed=True,
+    ),
+    Rule(
+        "matrix_exp",
+        "Wick squares small matrices in double, and agrees with PyTorch's result in double",
+        _is_more_exact,
         designed=True,
     ),
     Rule(
@@ -196,7 +212,12 @@ DIFFERENCES = [
         "PyTorch rounds a bag's terms, and Wick agrees with its result in double",
         _is_more_exact_once_limited,
     ),
-    Rule("conj", "conj copies", _says("only one side gives a view"), designed=True),
+    Rule(
+        "linalg.norm",
+        "PyTorch's second derivative of a norm at zero is NaN, and Wick's is finite",
+        _is_finite_at_zero,
+    ),
+    Rule("conj mH", "conj copies", _says("only one side gives a view"), designed=True),
     Rule(
         "addcmul cumsum fmax fmin hardtanh kthvalue lerp logcumsumexp logsigmoid mode nanmean "
         "relu6 softshrink sort topk",

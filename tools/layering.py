@@ -52,6 +52,7 @@ CORE_FOR_MODELS = {
     "base/os/file.hpp",
     "base/os/folder.hpp",
     "base/os/home_folder.hpp",
+    "base/os/listing.hpp",
     "base/os/process.hpp",
     "base/os/shared_file.hpp",
     "base/sizes.hpp",

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from abi import Handle, NewAxis, Unsupported, ops, to_torch
 
-from . import elementwise, layers, losses, products, selection, shapes
+from . import elementwise, layers, linalg, losses, products, selection, shapes
 from .call import Arguments, Rename, Reshape, called
 
-FAMILIES = (elementwise, layers, losses, products, selection, shapes)
+FAMILIES = (elementwise, layers, linalg, losses, products, selection, shapes)
 RENAMES: dict[str, Rename] = {name: r for family in FAMILIES for name, r in family.RENAMES.items()}
 # PyTorch's name for a parameter, and those that Wick may have for it.
 PARAMETERS = {
@@ -46,7 +46,7 @@ def _rename_of(name: str) -> Rename | None:
 
 
 def has_op(name: str) -> bool:
-    return _rename_of(name) is not None or _short(name) in ops()
+    return name not in linalg.DEPRECATED and (_rename_of(name) is not None or _short(name) in ops())
 
 
 def _marshal(value: Any, type_name: str) -> Any:

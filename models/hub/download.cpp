@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/os/listing.hpp"
 #include "base/thread_state.hpp"
 #include "models/hub/cache_writer.hpp"
 #include "models/hub/environment.hpp"
@@ -38,8 +39,7 @@ HubName name_to_download(std::string_view name, const std::string& revision) {
 
 Listing files_in_snapshot(const fs::path& snapshot) {
   Listing listing;
-  for (const auto& entry : fs::recursive_directory_iterator(snapshot))
-    listing[entry.path().lexically_relative(snapshot).generic_string()] = {};
+  for (const fs::path& path : os::list_tree(snapshot)) listing[path.generic_string()] = {};
   return listing;
 }
 

@@ -24,7 +24,8 @@ class DiskSource final : public FileSource {
   }
 
   std::vector<std::string> names_in(const std::string& folder) const override {
-    return os::names_in_folder(folder);
+    std::error_code ignored;
+    return os::names_in_folder(folder, ignored);
   }
 
   std::string contents(const std::string& path, std::int64_t limit,

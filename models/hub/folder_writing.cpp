@@ -16,7 +16,7 @@
 #include <vector>
 
 #include "base/fail.hpp"
-#include "base/os/folder.hpp"
+#include "base/os/listing.hpp"
 #include "models/hub/listing.hpp"
 
 namespace wick::models {
@@ -89,13 +89,6 @@ bool is_scratch(const fs::path& path) {
   return path.filename().string().starts_with(kScratchPrefix) && is_real_folder(path);
 }
 
-std::vector<fs::path> names_in(const fs::path& folder) {
-  std::vector<fs::path> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder))
-    names.push_back(entry.path().filename());
-  return names;
-}
-
 /// A hidden folder of a random name, which is removed with its contents unless it is kept.
 class ScratchFolder : detail::Pinned {
  public:
@@ -154,7 +147,7 @@ class Replacement {
   /// The old model's named templates would be taken for the new one's.
   void drop_old_chat_templates() {
     if (!is_real_folder(folder_ / kChatTemplatesFolder)) return;
-    for (const fs::path& name : names_in(folder_ / kChatTemplatesFolder)) {
+    for (const fs::path& name : os::list_folder(folder_ / kChatTemplatesFolder)) {
       const fs::path path = kChatTemplatesFolder / name;
       if (name.extension() == ".jinja" && std::ranges::count(leaving_, path) == 0)
         leaving_.push_back(path);
@@ -180,7 +173,7 @@ class Replacement {
   }
 
   void compare(const fs::path& subfolder, bool (*is_stale)(std::string_view)) {
-    for (const fs::path& name : names_in(folder_ / staging_ / subfolder)) {
+    for (const fs::path& name : os::list_folder(folder_ / staging_ / subfolder)) {
       const fs::path path = subfolder / name;
       const bool is_folder = is_real_folder(folder_ / staging_ / path);
       if (is_taken(folder_ / path) && is_folder != is_real_folder(folder_ / path)) {
@@ -189,7 +182,7 @@ class Replacement {
       }
       is_folder&& is_taken(folder_ / path) ? compare(path, is_stale) : arriving_.push_back(path);
     }
-    for (const fs::path& name : names_in(folder_ / subfolder)) {
+    for (const fs::path& name : os::list_folder(folder_ / subfolder)) {
       const fs::path path = subfolder / name;
       if (is_real_folder(folder_ / path) ||
           !(is_stale(name.string()) || is_taken(folder_ / staging_ / path)))
@@ -262,7 +255,7 @@ class Replacement {
   /// Hard-links a tree, less the `omitted` files. Returns false once it has used up the budget.
   static bool link_files(const fs::path& from, const fs::path& to, const fs::path& subfolder,
                          const std::vector<fs::path>& omitted, int& budget) {
-    for (const fs::path& name : names_in(from / subfolder)) {
+    for (const fs::path& name : os::list_folder(from / subfolder)) {
       const fs::path path = subfolder / name;
       if (is_scratch(from / path) || std::ranges::count(omitted, path) > 0) continue;
       if (--budget < 0) return false;
@@ -282,7 +275,7 @@ class Replacement {
   /// Returns false if some of that may be left.
   static bool rescue_newer_files(const fs::path& from, const fs::path& to) try {
     bool complete = true;
-    for (const fs::path& name : names_in(from)) {
+    for (const fs::path& name : os::list_folder(from)) {
       const fs::path own = from / name;
       const fs::path other = to / name;
       if (is_real_folder(own) && is_real_folder(other)) {
@@ -304,15 +297,14 @@ class Replacement {
 };
 
 void flush_tree(const fs::path& folder) {
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder))
-    os::flush_path(entry.path().string());
+  for (const fs::path& path : os::list_tree(folder)) os::flush_path((folder / path).string());
   os::flush_path(folder.string());
 }
 
 /// Frees the room that killed saves have taken in a folder. Only the holder of its lock knows that
 /// no other save is using these.
 void remove_abandoned_staging(const fs::path& folder) {
-  for (const fs::path& name : names_in(folder)) {
+  for (const fs::path& name : os::list_folder(folder)) {
     std::error_code ignored;
     if (name.string().starts_with(text("{}new-", kScratchPrefix)))
       fs::remove_all(folder / name, ignored);
@@ -352,11 +344,9 @@ void update_folder(const fs::path& folder, const std::function<void(const fs::pa
 
 std::vector<fs::path> model_files(const fs::path& folder) {
   std::vector<fs::path> files;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; entry != end;
-       entry.increment(error)) {
-    const fs::path name = entry->path().filename();
-    if (is_model_file(name.string())) files.push_back(folder / name);
+  std::error_code ignored;
+  for (const std::string& name : os::names_in_folder(folder.empty() ? "." : folder.string(), ignored)) {
+    if (is_model_file(name)) files.push_back(folder / name);
   }
   std::ranges::sort(files);
   return files;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/fail.hpp"
+#include "base/os/folder.hpp"
 #include "models/vision/formats.hpp"
 
 namespace wick::vision {
@@ -76,12 +77,11 @@ ImageListing list_images(const fs::path& folder) {
   ImageListing listing;
   std::set<fs::path> exported;
   std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    const fs::path& path = entry->path();
-    if (is_hidden(path.filename().string())) continue;
+  for (const std::string& name : os::names_in_folder(folder.string(), error)) {
+    if (is_hidden(name)) continue;
+    const fs::path path = folder / name;
     std::error_code ignored;
-    (entry->is_directory(ignored) ? listing.folders : listing.images).push_back(path);
+    (is_directory(path, ignored) ? listing.folders : listing.images).push_back(path);
     if (has_extension(path, kOwnExtensions)) exported.insert(path.stem());
   }
   if (error) fail(ErrorKind::Io, "cannot list the folder {}: {}", folder.string(), error.message());

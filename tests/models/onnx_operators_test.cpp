@@ -181,9 +181,10 @@ TEST(OnnxOperators, AnAverageOnWhichTheStandardIsSplitIsRefused) {
   EXPECT_FAILS(result_of("AveragePool", {ones({1, 1, 4})}, settings), Value, "is ambiguous");
 }
 
-TEST(OnnxOperators, AnOldClipKeepsAHalfScalarsDType) {
+TEST(OnnxOperators, OldAttributesKeepAHalfScalarsDType) {
   Net net;
-  net.input("x", {}, DType::Float16).node("Clip", {"x"}, {"y"}, {{"min", -1.0}}).output("y");
+  net.input("x", {}, DType::Float16).node("Clip", {"x"}, {"c"}, {{"min", -1.0}});
+  net.node("Affine", {"c"}, {"y"}, {{"alpha", 3.0}, {"beta", 2.0}}).output("y");
   const Tensor y = net.load(true, 10)(tensor(-2.0, {DType::Float16}));
   EXPECT_EQ(y.dtype(), DType::Float16);
   EXPECT_THAT(y, HasValues({-1}));

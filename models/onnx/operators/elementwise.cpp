@@ -16,6 +16,10 @@ Tensor binary(const Call& c) {
   return op(c[0], c[1]);
 }
 
+/// An upgraded node may have a float32 number as its second operand, which would widen a half float
+/// that has no dimensions.
+Tensor like_first(const Call& c, const Tensor& y) { return y.dim() == 0 ? y.to(c[0].dtype()) : y; }
+
 template <Tensor (*op)(const Tensor&, const Tensor&)>
 Tensor chained(const Call& c) {
   Tensor y = c[0];
@@ -128,9 +132,9 @@ Operators elementwise_operators() {
       {"Cast", 1, "to saturate round_mode=up|down|nearest", cast},
       {"CastLike", 2, "saturate round_mode=up|down|nearest", cast},
 
-      {"Add", 2, "", [](const Call& c) { return c[0] + c[1]; }},
+      {"Add", 2, "", [](const Call& c) { return like_first(c, c[0] + c[1]); }},
       {"Sub", 2, "", [](const Call& c) { return c[0] - c[1]; }},
-      {"Mul", 2, "", binary<mul>},
+      {"Mul", 2, "", [](const Call& c) { return like_first(c, c[0] * c[1]); }},
       {"Div", 2, "", [](const Call& c) { return quotient(c[0], c[1]); }},
       {"Mod", 2, "fmod",
        [](const Call& c) { return c.flag("fmod") ? fmod(c[0], c[1]) : remainder(c[0], c[1]); }},

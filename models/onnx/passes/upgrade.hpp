@@ -25,7 +25,7 @@ struct Upgrade {
 
   Id constant(const Shape& list);
   Id integer(int64_t number);
-  /// It has no dimensions, so it takes the dtype of any float that it is combined with.
+  /// A float32. After the first input of Add, Mul, Clip or Pad, it leaves that input's dtype alone.
   Id real(double number);
   Id fresh_value();
 

@@ -4,13 +4,13 @@
 #include <wick/api.hpp>
 
 #include <string>
+#include <system_error>
 #include <vector>
 
 namespace wick::os {
 
-/// The names in a folder, or none if it cannot be read. GCC's `directory_iterator` would end the
-/// process if an allocation failed.
-std::vector<std::string> names_in_folder(const std::string& path);
+/// The names in a folder. If it cannot be read, there are none, and `error` says why.
+std::vector<std::string> names_in_folder(const std::string& path, std::error_code& error);
 
 /// Atomically gives each of two folders the other's name. Returns false, and changes nothing, if
 /// the system or the file system cannot.

@@ -38,7 +38,7 @@ WICK_FOR_MODELS bool is_in_hub_cache(const std::string& real_folder) {
     if (is_cached_repository(folder.parent_path())) return true;
     std::error_code ignored;
     if (name == "blobs" &&
-        std::ranges::any_of(fs::directory_iterator(folder.parent_path(), ignored),
+        std::ranges::any_of(names_in_folder(folder.parent_path().string(), ignored),
                             is_cached_repository)) {
       return true;
     }

@@ -33,7 +33,7 @@ void sum_shares(T* y, int64_t count, int64_t elements, const Add& add) {
     add(0, 1, y);
     return;
   }
-  const Workspace<T> sums(shares, count);
+  Workspace<T> sums(shares, count);
   parallel_for(shares, 1, [&](int64_t begin, int64_t end) {
     for (int64_t share = begin; share < end; ++share) {
       std::fill_n(sums.at(share), count, T(0));
@@ -144,7 +144,7 @@ TwoDiagonals tridiagonalize(const Submatrix<T>& a, const Submatrix<T>& z) {
   const int64_t n = a.rows;
   TwoDiagonals result(n);
   Deferred<T> matrix(a, Update::SubtractUpper);
-  const Workspace<T> vectors(3, n);
+  Workspace<T> vectors(3, n);
   T* tau = vectors.at(0);
   T* w = vectors.at(1);
   T* u = vectors.at(2);
@@ -183,8 +183,8 @@ TwoDiagonals bidiagonalize(const Submatrix<T>& a, const Submatrix<T>& left,
   const RowRoutines<T>& simd = row_routines<T>();
   TwoDiagonals result(n);
   Deferred<T> matrix(a, Update::Subtract);
-  const Workspace<T> left_reflections(n, n);
-  const Workspace<T> vectors(4, n);
+  Workspace<T> left_reflections(n, n);
+  Workspace<T> vectors(4, n);
   T* left_tau = vectors.at(0);
   T* right_tau = vectors.at(1);
   T* y = vectors.at(2);

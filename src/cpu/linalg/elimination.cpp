@@ -72,13 +72,10 @@ struct Elimination {
   void factorize_panel(int64_t first, int64_t count) {
     const RowRoutines<T>& simd = row_routines<T>();
     const Submatrix<T> panel = a.part(first, first, a.rows - first, count);
-    const Workspace<T> columns(count, panel.rows);
+    Workspace<T> columns(count, panel.rows);
     copy(columns, panel.transposed());
     for (int64_t j = 0; j < count; ++j) {
       T* column = columns.at(j);
-      for (int64_t k = 0; k < j; ++k) {
-        for (int64_t i = k + 1; i < j; ++i) column[i] -= columns(k, i) * column[k];
-      }
       const int64_t left = panel.rows - j;
       simd.subtract(column + j, columns.part(0, j, j, left), column, T(1));
       const int64_t pivot = j + (pivoting ? simd.largest(column + j, left) : 0);
@@ -91,6 +88,12 @@ struct Elimination {
         simd.subtract(column + j + 1, columns.part(0, j + 1, 0, left - 1), column, column[j]);
       } else if (failed == 0) {
         failed = first + j + 1;
+      }
+      // This is Crout's order, in which the elements of a row of U do not wait for each other.
+      for (int64_t later = j + 1; later < count; ++later) {
+        T sum = columns(later, j);
+        for (int64_t k = 0; k < j; ++k) sum -= columns(k, j) * columns(later, k);
+        columns(later, j) = sum;
       }
     }
     copy(panel, columns.transposed());

@@ -11,6 +11,7 @@
 
 #include <eigen3/Eigen/Eigenvalues>
 
+#include "cpu/linalg/products.hpp"
 #include "cpu/linalg/spectra.hpp"
 
 namespace wick::cpu::linalg {
@@ -49,6 +50,46 @@ std::vector<double> balance(EigenMatrix<T>& a) {
   return scales;
 }
 
+/// A real matrix has a solver of its own, whose real eigenvalues have no imaginary part at all.
+bool solve_eigenproblem(const EigenMatrix<double>& a, Complex* values,
+                        const Submatrix<Complex>& vectors) {
+  const Eigen::EigenSolver<EigenMatrix<double>> solver(a, vectors.rows > 0);
+  if (solver.info() != Eigen::Success) return false;
+  std::copy_n(solver.eigenvalues().data(), a.rows(), values);
+  if (vectors.rows > 0) std::copy_n(solver.eigenvectors().data(), a.size(), vectors.data);
+  return true;
+}
+
+/// The eigenvectors come from the Schur form by back substitution. Eigen's own does not rescale
+/// them on the way, so it overflows on a defective matrix.
+bool solve_eigenproblem(const EigenMatrix<Complex>& a, Complex* values,
+                        const Submatrix<Complex>& vectors) {
+  constexpr double kLeastGap = std::numeric_limits<double>::epsilon();
+  const int64_t n = a.rows();
+  const Eigen::ComplexSchur<EigenMatrix<Complex>> schur(a, vectors.rows > 0);
+  if (schur.info() != Eigen::Success) return false;
+  const EigenMatrix<Complex>& triangle = schur.matrixT();
+  for (int64_t k = 0; k < n; ++k) values[k] = triangle(k, k);
+  if (vectors.rows == 0) return true;
+  Workspace<Complex> solutions(n, n);
+  for (int64_t k = 0; k < n; ++k) {
+    Complex* x = solutions.at(k);
+    std::fill_n(x, n, Complex());
+    x[k] = 1;
+    for (int64_t j = k; j > 0; --j) {
+      for (int64_t i = 0; i < j; ++i) x[i] += triangle(i, j) * x[j];
+      const Complex gap = values[k] - values[j - 1];
+      const double least = kLeastGap * std::max(std::abs(values[k]), kLeastGap);
+      x[j - 1] /= std::abs(gap) < least ? least : gap;
+      if (const double size = std::abs(x[j - 1]); size > 1 / kLeastGap)
+        std::for_each(x, x + k + 1, [size](Complex& element) { element /= size; });
+    }
+  }
+  // Eigen stores columns, so this is the transpose of the Schur vectors.
+  multiply(vectors, solutions, {const_cast<Complex*>(schur.matrixU().data()), n, n, n}, Update::Assign);
+  return true;
+}
+
 void normalize_eigenvector(Complex* x, int64_t count) {
   int64_t largest = 0;
   for (int64_t i = 0; i < count; ++i) {
@@ -83,16 +124,10 @@ bool general_eigenpairs(const Submatrix<T>& a, Complex* values, const Submatrix<
   for (int64_t i = 0; i < n * n; ++i) matrix(i) /= scale;
   const std::vector<double> scales = balance(matrix);
 
-  // A real matrix has a solver of its own, whose real eigenvalues have no imaginary part at all.
-  using Solver = std::conditional_t<kIsComplex<T>, Eigen::ComplexEigenSolver<EigenMatrix<T>>,
-                                    Eigen::EigenSolver<EigenMatrix<T>>>;
-  const Solver solver(matrix, vectors.rows > 0);
-  if (solver.info() != Eigen::Success) return false;
-  for (int64_t i = 0; i < n; ++i) values[i] = solver.eigenvalues()(i) * scale;
-  if (vectors.rows == 0) return true;
-  const auto& columns = solver.eigenvectors();
-  for (int64_t i = 0; i < n; ++i) {
-    for (int64_t j = 0; j < n; ++j) vectors(i, j) = columns(j, i) * scales[j];
+  if (!solve_eigenproblem(matrix, values, vectors)) return false;
+  for (int64_t i = 0; i < n; ++i) values[i] *= scale;
+  for (int64_t i = 0; i < vectors.rows; ++i) {
+    for (int64_t j = 0; j < n; ++j) vectors(i, j) *= scales[j];
     normalize_eigenvector(vectors.at(i), n);
   }
   return true;

@@ -66,9 +66,9 @@ void apply_block(const Submatrix<T>& reflections, const T* tau, Order order,
                  const Submatrix<T>& target) {
   if (target.rows == 0) return;
   const int64_t count = reflections.rows;
-  const Workspace<T> v(count, reflections.columns);
-  const Workspace<T> gram(count, count);
-  const Workspace<T> projections(target.rows, count);
+  Workspace<T> v(count, reflections.columns);
+  Workspace<T> gram(count, count);
+  Workspace<T> projections(target.rows, count);
   unpack_vectors(v, reflections);
   multiply(gram, v, v.adjoint(), Update::Assign);
   multiply(projections, target, v.adjoint(), Update::Assign);
@@ -132,7 +132,7 @@ void multiply_reflections(const Submatrix<T>& columns, const Submatrix<T>& refle
   }
   const int64_t steps = reflections.rows;
   if (steps <= kInnerBlock || is_small(columns)) {
-    const Workspace<T> v(steps, reflections.columns);
+    Workspace<T> v(steps, reflections.columns);
     unpack_vectors(v, reflections);
     for (int64_t j = steps - 1; j >= 0; --j)
       row_routines<T>().reflect(columns.from(j, j), v.at(j, j), tau[j]);

@@ -113,7 +113,7 @@ struct PackedProduct {
 template <class T>
 void substitute(const Submatrix<T>& a, Triangle triangle, const Submatrix<T>& b) {
   const int64_t n = a.rows;
-  const Workspace<T> factors(n, n);
+  Workspace<T> factors(n, n);
   copy_in_turn(factors, a);
   const auto subtract = row_routines<T>().subtract;
   for (int64_t step = 0; step < n; ++step) {
@@ -164,15 +164,15 @@ void multiply(const Submatrix<T>& c, const Submatrix<T>& a, const Submatrix<T>& 
   using R = RealOf<T>;
   if (c.rows == 0 || c.columns == 0) return;
   if (a.column_stride != 1 || a.conjugated) {
-    const Workspace<T> rows(a.rows, a.columns);
+    Workspace<T> rows(a.rows, a.columns);
     copy(rows, a);
     multiply(c, rows, b, update);
     return;
   }
   const int64_t depth = b.rows * kParts<T>;
   const int64_t columns = b.columns * kParts<T>;
-  const Buffer<R> memory(Panels<R>::packed_size(depth, columns));
-  const auto panels = Panels<R>::packed(memory.data(), depth, columns);
+  Scratch<R> scratch(Panels<R>::packed_size(depth, columns));
+  const auto panels = Panels<R>::packed(scratch.memory(), depth, columns);
   const int64_t width = routines<R>().nr / kParts<T>;
   parallel_for(ceil_div(b.columns, width), grain_for(depth * width / 2),
                [&](int64_t begin, int64_t end) {

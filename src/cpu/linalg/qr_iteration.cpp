@@ -44,17 +44,17 @@ template <class R>
 class PendingRotations {
  public:
   explicit PendingRotations(const Submatrix<R>& vectors)
-      : vectors_(vectors), capacity_(kRotationsPerRow * vectors.rows), rotations_(capacity_) {}
+      : vectors_(vectors), capacity_(std::min(kRotationsPerRow, 2 * vectors.rows) * vectors.rows), rotations_(capacity_) {}
 
   void start_sweep(int64_t first, int64_t last) {
     if (vectors_.rows == 0) return;
     if (count_ + last - first > capacity_) apply();
-    sweeps_.push_back({rotations_.data() + count_, first, last});
+    sweeps_.push_back({rotations_.memory() + count_, first, last});
   }
 
   void add(const Rotation& rotation) {
     if (vectors_.rows > 0)
-      rotations_[count_++] = {static_cast<R>(rotation.cosine), static_cast<R>(rotation.sine)};
+      rotations_.memory()[count_++] = {static_cast<R>(rotation.cosine), static_cast<R>(rotation.sine)};
   }
 
   void apply() {
@@ -63,16 +63,17 @@ class PendingRotations {
     const int64_t width = simd.width;
     parallel_for(
         ceil_div(vectors_.columns, width), grain_for(count_), [&](int64_t begin, int64_t end) {
-          const Buffer<R> strip(vectors_.rows * width);
+          Scratch<R> scratch(vectors_.rows * width);
+ R* strip = scratch.memory();
           for (int64_t j = begin * width; j < std::min(end * width, vectors_.columns); j += width) {
             const int64_t columns = std::min(width, vectors_.columns - j);
             for (int64_t i = 0; i < vectors_.rows; ++i) {
-              R* row = strip.data() + i * width;
+              R* row = strip + i * width;
               std::fill(std::copy_n(vectors_.at(i, j), columns, row), row + width, R(0));
             }
-            simd.rotate(strip.data(), sweeps_);
+            simd.rotate(strip, sweeps_);
             for (int64_t i = 0; i < vectors_.rows; ++i)
-              std::copy_n(strip.data() + i * width, columns, vectors_.at(i, j));
+              std::copy_n(strip + i * width, columns, vectors_.at(i, j));
           }
         });
     sweeps_.clear();
@@ -85,7 +86,7 @@ class PendingRotations {
 
   Submatrix<R> vectors_;
   int64_t capacity_;
-  Buffer<Givens<R>> rotations_;
+  Scratch<Givens<R>> rotations_;
   int64_t count_ = 0;
   std::vector<Sweep<R>> sweeps_;
 };

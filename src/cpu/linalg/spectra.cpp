@@ -50,8 +50,8 @@ void copy_in_order(const Submatrix<T>& to, const Submatrix<T>& from,
 template <class T>
 bool hermitian_eigenpairs(const Submatrix<T>& a, RealOf<T>* values, const Submatrix<T>& vectors) {
   const int64_t n = a.rows;
-  const Workspace<T> work(n, n);
-  const Workspace<T> z(vectors.rows, n);
+  Workspace<T> work(n, n);
+  Workspace<T> z(vectors.rows, n);
   copy(work, a.transposed());
   for (int64_t row = 1; row < n; ++row) std::fill_n(work.at(row), row, T(0));
   const int exponent = bring_into_range(work.as_real());
@@ -68,9 +68,9 @@ template <class T>
 bool singular_triplets(const Submatrix<T>& a, RealOf<T>* values, const Submatrix<T>& left,
                        const Submatrix<T>& right) {
   const int64_t n = a.rows;
-  const Workspace<T> work(n, n);
-  const Workspace<T> unsorted_left(left.rows, n);
-  const Workspace<T> unsorted_right(right.rows, n);
+  Workspace<T> work(n, n);
+  Workspace<T> unsorted_left(left.rows, n);
+  Workspace<T> unsorted_right(right.rows, n);
   copy(work, a);
   const int exponent = bring_into_range(work.as_real());
   TwoDiagonals matrix = bidiagonalize(work, unsorted_left, unsorted_right);

@@ -2,8 +2,10 @@
 // and std::complex<double>, and keep each vector that they work along in a contiguous row.
 #pragma once
 
+#include <array>
 #include <complex>
 #include <concepts>
+#include <optional>
 
 #include "cpu/allocator.hpp"
 #include "cpu/simd/row_routines.hpp"
@@ -73,15 +75,31 @@ struct Submatrix {
   operator RowBlock<T>() const { return {data, rows, columns, row_stride}; }
 };
 
+/// Uninitialised memory, which is on the stack if it is small. In a batch of small matrices, the
+/// threads would otherwise queue at the allocator.
+template <class T>
+class Scratch : detail::Pinned {
+ public:
+  explicit Scratch(int64_t count) {
+    if (checked_mul(count, sizeof(T)) > kStackBytes) large_.emplace(count);
+  }
+
+  [[nodiscard]] T* memory() { return large_ ? large_->data() : reinterpret_cast<T*>(small_.data()); }
+
+ private:
+  static constexpr int64_t kStackBytes = 4096;
+
+  alignas(64) std::array<std::byte, kStackBytes> small_;
+  std::optional<Buffer<T>> large_;
+};
+
 /// An uninitialised row-major matrix.
 template <class T>
-class Workspace : Buffer<T>, public Submatrix<T> {
+class Workspace : Scratch<T>, public Submatrix<T> {
  public:
   Workspace(int64_t rows, int64_t columns)
-      : Buffer<T>(checked_mul(rows, stride_for(columns))),
-        Submatrix<T>{Buffer<T>::data(), rows, columns, stride_for(columns)} {}
-
-  using Submatrix<T>::data;
+      : Scratch<T>(checked_mul(rows, stride_for(columns))),
+        Submatrix<T>{Scratch<T>::memory(), rows, columns, stride_for(columns)} {}
 
  private:
   /// Long rows take an odd number of cache lines, so that a column spreads over all cache sets.

@@ -116,7 +116,7 @@ void hermitian_product(T* y, RowBlock<T> a, const T* x) {
 
 /// `subtract` for so many vectors of columns, of which `last` accesses the last.
 template <class T, int Vectors, class Access>
-HWY_INLINE void subtract_in_registers(T* y, const T* a, int64_t rows, int64_t stride,
+HWY_INLINE void subtract_in_registers(T* y, const T* a, int64_t rows, int64_t columns, int64_t stride,
                                       const T* factors, T divisor, Access last) {
   std::array<Vec<T>, Vectors> sums;
   const auto for_each_sum = [&](const auto& step) WICK_INLINE_LAMBDA {
@@ -135,8 +135,10 @@ HWY_INLINE void subtract_in_registers(T* y, const T* a, int64_t rows, int64_t st
     for_each_sum([&](Vec<T>& sum, auto... /*place*/)
                      WICK_INLINE_LAMBDA { sum = hn::Div(sum, splat(divisor)); });
   }
-  for_each_sum([&](Vec<T>& sum, int64_t j, auto access)
-                   WICK_INLINE_LAMBDA { access.store(y + j, sum); });
+  // The next call often loads this row, and a masked store cannot be forwarded to a load.
+  for_each_sum([&](Vec<T>& sum, int64_t j, auto access) WICK_INLINE_LAMBDA {
+    j + kLanes<T> <= columns ? Whole().store(y + j, sum) : access.store(y + j, sum);
+  });
 }
 
 template <class T>
@@ -149,7 +151,7 @@ void subtract(T* y, RowBlock<T> a, const T* factors, T divisor) {
     const T by = row + rows == a.rows ? divisor : 1;
     int64_t j = 0;
     const auto take = [&](auto vectors, auto last) WICK_INLINE_LAMBDA {
-      subtract_in_registers<T, vectors()>(y + j, a.data + row * a.stride + j, rows, a.stride,
+      subtract_in_registers<T, vectors()>(y + j, a.data + row * a.stride + j, rows, a.columns - j, a.stride,
                                           factors + row, by, last);
       j += vectors() * kStep;
     };

@@ -8,16 +8,14 @@
 namespace wick {
 namespace {
 
-/// The Taylor series of the exponential, for a 1-norm of at most 1. Paterson and Stockmeyer's
-/// scheme takes it four terms at a time, as a polynomial in the fourth power.
+/// The first 20 terms of the exponential's Taylor series. Paterson and Stockmeyer's scheme takes
+/// them four at a time, as a polynomial in the fourth power.
 Tensor taylor_exponential(const Tensor& x) {
-  // The first terms that are left out, 1 / 12! and 1 / 20!, are below the dtypes' epsilons.
-  const int terms = real_dtype(x.dtype()) == DType::Float64 ? 20 : 12;
   const Tensor second = matmul(x, x);
   const std::array powers{identity_for(x), x, second, matmul(second, x)};
   const Tensor fourth = matmul(second, second);
   Tensor total;
-  for (int k = terms - 1; k >= 0; --k) {
+  for (int k = 19; k >= 0; --k) {
     if (k % 4 == 3 && total.defined()) total = matmul(fourth, total);
     const double factor = 1 / std::tgamma(k + 1);
     total = total.defined() ? add(total, powers[k % 4], {factor}) : powers[k % 4] * factor;
@@ -92,8 +90,13 @@ Tensor matrix_exp(const Tensor& x) {
   check_floating_or_complex(x);
   if (x.numel() == 0) return clone(x);
   if (x.size(-1) == 1) return exp(x);
-  const Tensor a = widened(x);
-  const Tensor norms = matrix_norm(detach(a), 1, {-2, -1}, true);
+  // Each squaring doubles the error. Small matrices get double precision, which costs them little.
+  constexpr int64_t kMostInDouble = 16;
+  const Tensor a =
+      x.size(-1) <= kMostInDouble ? to(x, promote_types(x.dtype(), DType::Float64)) : widened(x);
+  // Up to this 1-norm r, the first term that is left out, r^20 / 20!, is below the epsilon.
+  const double radius = real_dtype(a.dtype()) == DType::Float64 ? 1.3 : 3.5;
+  const Tensor norms = matrix_norm(detach(a), 1, {-2, -1}, true) / radius;
   const Tensor halvings = nan_to_num(ceil(log2(clamp_min(norms, 1))), {.nan = 0, .posinf = 0});
   Tensor y = taylor_exponential(a * exp2(-halvings));
   for (auto left = max(halvings).item<int64_t>(); left > 0; --left) {

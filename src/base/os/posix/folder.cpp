@@ -33,9 +33,10 @@ WICK_FOR_MODELS bool exchange_folders(const std::string& first, const std::strin
   return exchange_names(first, second);
 }
 
-WICK_FOR_MODELS std::vector<std::string> names_in_folder(const std::string& path) {
+WICK_FOR_MODELS std::vector<std::string> names_in_folder(const std::string& path, std::error_code& error) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
   if (!folder && errno == ENOMEM) throw std::bad_alloc();
+  error.assign(folder ? 0 : errno, std::generic_category());
   std::vector<std::string> names;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
   while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {

@@ -5,9 +5,8 @@
 
 namespace wick::os {
 
-std::vector<std::string> names_in_folder(const std::string& path) {
+std::vector<std::string> names_in_folder(const std::string& path, std::error_code& error) {
   std::vector<std::string> names;
-  std::error_code error;
   for (std::filesystem::directory_iterator entry(path, error), end; entry != end;
        entry.increment(error))
     names.push_back(entry->path().filename().string());
