@@ -55,8 +55,13 @@ class Maker:
         count = math.prod(shape or IMAGES)
         return self._input((torch.randperm(count) - count // 2).view(shape or IMAGES) / 1024)
 
-    def complex(self) -> Tensor:
-        return Maker(torch.complex64, self.channels_last, self.requires_grad).x()
+    def holed(self, *shape: int) -> Tensor:
+        """Distinct numbers, a tenth of which are NaN."""
+        x = self.distinct(*shape).detach()
+        return self._input(x.masked_fill(torch.rand(x.shape) < 0.1, math.nan))
+
+    def complex(self, *shape: int) -> Tensor:
+        return Maker(torch.complex64, self.channels_last, self.requires_grad).x(*shape)
 
     def integers(self, low: int, high: int, *shape: int) -> Tensor:
         return self.laid_out(torch.randint(low, high, shape or IMAGES))
@@ -73,7 +78,7 @@ Case = Callable[[Maker], Arguments]
 # The key is the op's name, less "nn.functional.", and then perhaps a colon and a label.
 CASES: dict[str, Case] = {}
 # These touch no element, so they would only time the two bindings.
-UNTIMED = {"empty", "empty_like", "empty_strided"}
+UNTIMED = {"empty", "empty_like", "empty_strided", "new_empty"}
 
 
 def _of(*args: Any, **kwargs: Any) -> Arguments:
@@ -328,6 +333,83 @@ _add(
         torch.full((32,), 24),
     ),
 )
+
+# Fourier transforms: batches of short signals and one long signal, of smooth and prime lengths.
+for _name, _shape in {
+    "256": (4096, 256),
+    "400": (2560, 400),
+    "4096": (256, 4096),
+    "long": (COUNT,),
+    "prime": (1024, 1009),
+    "long-prime": (1000003,),
+}.items():
+    _add(f"fft.fft:{_name}", lambda m, shape: _of(m.complex(*shape)), _shape)
+    _add(f"fft.rfft:{_name}", lambda m, shape: _of(m.x(*shape)), _shape)
+_add("fft.fft:real fft.ihfft fft.rfft2 fft.ihfft2", lambda m: _of(m.x(*MATRIX)))
+_add("fft.ifft fft.fft2 fft.ifft2", lambda m: _of(m.complex(*MATRIX)))
+_add("fft.irfft fft.hfft fft.irfft2 fft.hfft2", lambda m: _of(m.complex(1024, 513)))
+_add("fft.fft2:images", lambda m: _of(m.complex(256, 64, 64)))
+_add("fft.fftn fft.ifftn", lambda m: _of(m.complex(64, 128, 128)))
+_add("fft.rfftn fft.ihfftn", lambda m: _of(m.x(64, 128, 128)))
+_add("fft.irfftn fft.hfftn", lambda m: _of(m.complex(64, 128, 65)))
+_add("fft.fftshift fft.ifftshift", lambda m: _of(m.x(*MATRIX)))
+_add("stft", lambda m: _of(m.x(8, 48000), 400, 160, window=torch.hann_window(400), return_complex=True))
+_add("istft", lambda m: _of(m.complex(8, 201, 301), 400, 160, window=torch.hann_window(400)))
+for _name in "bartlett blackman cosine general_hamming hamming hann kaiser nuttall".split():
+    _add(f"signal.windows.{_name}", lambda m: _of(4096))
+_add("signal.windows.exponential", lambda m: _of(4096, tau=512.0))
+_add("signal.windows.gaussian", lambda m: _of(4096, std=512.0))
+_add("signal.windows.general_cosine", lambda m: _of(4096, a=[0.42, 0.5, 0.08]))
+
+# Integrals, derivatives and statistics of samples.
+_add("trapezoid cumulative_trapezoid gradient", lambda m: _of(m.x(*MATRIX)))
+_add("nanmedian", lambda m: _of(m.holed(*MATRIX), dim=1))
+_add("nanmedian:all", lambda m: _of(m.holed(*MATRIX)))
+_add("nanquantile", lambda m: _of(m.holed(*MATRIX), 0.3, dim=1))
+_add("histogram", lambda m: _of(m.integers(0, 100).float(), 100, range=(-0.5, 99.5)))
+
+# Shorthands for views, copies and scatters.
+_add("ravel atleast_1d atleast_2d atleast_3d fliplr flipud", lambda m: _of(m.x()))
+_add("view_as reshape_as", lambda m: _of(m.x(), m.x(*MATRIX).detach()))
+_add("hsplit vsplit dsplit channel_shuffle", lambda m: _of(m.x(), 4))
+_add("dstack column_stack", lambda m: _of([m.x(), m.x()]))
+_add("new_zeros new_ones", lambda m: _of(m.x(1), IMAGES))
+_add("new_full", lambda m: _of(m.x(1), IMAGES, 0.5))
+_add("slice", lambda m: _of(m.x(), 1, 4, 28))
+_add("sum_to_size", lambda m: _of(m.x(), (32, 1, 64)))
+_add("cartesian_prod", lambda m: _of(m.x(1024), m.x(512)))
+_add("combinations diagflat", lambda m: _of(m.x(1024)))
+_add("unravel_index", lambda m: _of(m.integers(0, COUNT, COUNT // 4), IMAGES))
+_add("put", lambda m: _of(m.x(*MATRIX), torch.randperm(COUNT)[: COUNT // 4], m.x(COUNT // 4)))
+_add("select_scatter", lambda m: _of(m.x(), m.x(32, 64, 64), 0, 1))
+_add("slice_scatter", lambda m: _of(m.x(), m.x(8, 24, 64, 64), 1, 4, 28))
+_add("diagonal_scatter", lambda m: _of(m.x(*MATRIX), m.x(1024)))
+for _name in ("mean", "prod", "amax"):
+    _add(
+        f"index_reduce:{_name}",
+        lambda m, how: _of(m.x(4096, 64), 0, m.integers(0, 4096, 16384), m.x(16384, 64), how),
+        _name,
+    )
+
+
+def _pooled(m: Maker, shape: tuple[int, ...]) -> Arguments:
+    pool = getattr(torch.nn.functional, f"max_pool{len(shape) - 2}d")
+    maxima, indices = pool(torch.randn(shape), 2, return_indices=True)
+    return _of(m.x(*maxima.shape), m.laid_out(indices), 2)
+
+
+# Rarer layers and losses.
+for _axes, _shape in enumerate((SEQUENCES, IMAGES, VOLUMES), 1):
+    _add(f"max_unpool{_axes}d", _pooled, _shape)
+_add("tanhshrink", lambda m: _of(m.x()))
+_add("softmin", lambda m: _of(m.x(*MATRIX), 1))
+_add("local_response_norm", lambda m: _of(m.x(), 5))
+_add("pdist", lambda m: _of(m.x(512, 64)))
+_add("hinge_embedding_loss soft_margin_loss", lambda m: _of(m.x(), m.signs()))
+_add("multi_margin_loss", lambda m: _of(m.x(*MATRIX), m.integers(0, 1024, 1024)))
+_add("multilabel_margin_loss", lambda m: _of(m.x(1024, 128), m.integers(-1, 128, 1024, 128)))
+_add("multilabel_soft_margin_loss", lambda m: _of(m.x(*MATRIX), m.share(*MATRIX).detach()))
+_add("linear_cross_entropy", lambda m: _of(m.x(1024, 128), m.x(8192, 128), m.integers(0, 8192, 1024)))
 
 # The cases that are also timed in other dtypes, contiguous and with no gradient.
 _ARITHMETIC = "add mul neg abs eq where sum:rows cumsum:rows cat index_select:rows"

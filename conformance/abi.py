@@ -116,6 +116,8 @@ def scope(no_grad: bool = False) -> Iterator[None]:
 def from_torch(x: torch.Tensor, requires_grad: bool = False) -> Handle:
     if x.dtype not in DTYPES or x.layout != torch.strided or x.is_conj() or x.is_neg():
         raise Unsupported(f"a {x.dtype} tensor, {x.layout}, or one that is lazily conjugated")
+    if x.is_meta:
+        raise Unsupported("Wick has no meta device")
     capsule = ctypes.py_object(x.detach().__dlpack__(max_version=(1, 0)))
     managed = c_void_p(PYTHON.PyCapsule_GetPointer(capsule, CAPSULE))
     PYTHON.PyCapsule_SetName(capsule, USED_CAPSULE)

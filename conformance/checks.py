@@ -16,6 +16,7 @@ Sample = Any
 # The C++ tests check the distributions of these.
 UNSET_OR_RANDOM = (
     "empty",
+    "new_empty",
     "rand",
     "nn.functional.dropout",
     "bernoulli",

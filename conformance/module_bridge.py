@@ -129,6 +129,10 @@ def _constructor_arguments(cls: Any, args: Any, kwargs: dict[str, Any]) -> dict[
         match name, value:
             case ("inplace" | "device" | "enable_nested_tensor", _) | ("padding", "valid"):
                 pass
+            case "ignore_index" | "options", None:
+                pass
+            case "options", _:
+                arguments["batch_chunk_size"] = value.batch_chunk_size
             case "padding", "same":
                 arguments["same_padding"] = True
             case "reduction", "batchmean":

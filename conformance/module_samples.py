@@ -92,6 +92,13 @@ def _rest(make: Any) -> Iterator[Sample]:
     yield Sample(nn.Unfold, ((2, 3),), {"dilation": 2, "padding": 1, "stride": (1, 2)}, (image,))
     yield Sample(nn.PixelShuffle, (2,), {}, (image,))
     yield Sample(nn.PixelUnshuffle, (2,), {}, (image,))
+    yield Sample(nn.ChannelShuffle, (2,), {}, (image,))
+    yield Sample(nn.AlphaDropout, (0.0,), {}, (image,))
+    yield Sample(nn.RReLU, (0.25, 0.25), {}, (image,))
+    for axes, x in enumerate((image[0], image, image[None]), 1):
+        maxima, places = getattr(nn, f"MaxPool{axes}d")(2, return_indices=True)(x.detach())
+        unpooled = (maxima.requires_grad_(), places)
+        yield Sample(getattr(nn, f"MaxUnpool{axes}d"), (2,), {}, unpooled)
     yield Sample(nn.Flatten, (), {}, (image,))
     yield Sample(nn.Unflatten, (1, (2, 2)), {}, (image,))
     yield Sample(nn.Identity, (), {}, (image,))

@@ -476,7 +476,7 @@ func WithBase(value float64) option.WithBase {
 // WithBatchChunkSize sets the option batch_chunk_size. The rows in a chunk. The default follows
 // from the number of classes.
 //
-// It is for [Tensor.LinearCrossEntropy].
+// It is for [Tensor.LinearCrossEntropy], nn.NewLinearCrossEntropyLoss.
 func WithBatchChunkSize(value int) option.WithBatchChunkSize {
 	return option.New[option.WithBatchChunkSize]("batch_chunk_size", value)
 }
@@ -609,11 +609,11 @@ func WithD(value float64) option.WithD {
 //     [WindowsHamming], [WindowsHann], [WindowsKaiser], [WindowsNuttall], nn.NewPReLU,
 //     nn.NewMultiheadAttention, nn.NewConv1d, nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d,
 //     nn.NewConvTranspose2d, nn.NewConvTranspose3d, nn.NewEmbedding, nn.NewEmbeddingBag,
-//     nn.NewLinear, nn.NewBilinear, nn.NewBatchNorm1d, nn.NewBatchNorm2d, nn.NewBatchNorm3d,
-//     nn.NewInstanceNorm1d, nn.NewInstanceNorm2d, nn.NewInstanceNorm3d, nn.NewGroupNorm,
-//     nn.NewLayerNorm, nn.NewRMSNorm, nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewRNNCell,
-//     nn.NewGRUCell, nn.NewLSTMCell, nn.NewTransformerEncoderLayer, nn.NewTransformerDecoderLayer,
-//     nn.NewTransformer: The dtype of the new tensors.
+//     nn.NewLinear, nn.NewBilinear, nn.NewLinearCrossEntropyLoss, nn.NewBatchNorm1d,
+//     nn.NewBatchNorm2d, nn.NewBatchNorm3d, nn.NewInstanceNorm1d, nn.NewInstanceNorm2d,
+//     nn.NewInstanceNorm3d, nn.NewGroupNorm, nn.NewLayerNorm, nn.NewRMSNorm, nn.NewRNN, nn.NewLSTM,
+//     nn.NewGRU, nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, nn.NewTransformerEncoderLayer,
+//     nn.NewTransformerDecoderLayer, nn.NewTransformer: The dtype of the new tensors.
 //   - [TrilIndices], [TriuIndices]: The dtype of the new tensors. The default is int64, and int32
 //     is the other choice.
 //   - [Tensor.VectorNorm], [Tensor.Norm], [Tensor.MatrixNorm], [Tensor.NuclearNorm],
@@ -669,11 +669,11 @@ func WithDescending(value bool) option.WithDescending {
 //     [WindowsKaiser], [WindowsNuttall], nn.NewPReLU, nn.NewMultiheadAttention, nn.NewConv1d,
 //     nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d,
 //     nn.NewConvTranspose3d, nn.NewEmbedding, nn.NewEmbeddingBag, nn.NewLinear, nn.NewBilinear,
-//     nn.NewBatchNorm1d, nn.NewBatchNorm2d, nn.NewBatchNorm3d, nn.NewInstanceNorm1d,
-//     nn.NewInstanceNorm2d, nn.NewInstanceNorm3d, nn.NewGroupNorm, nn.NewLayerNorm, nn.NewRMSNorm,
-//     nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell,
-//     nn.NewTransformerEncoderLayer, nn.NewTransformerDecoderLayer, nn.NewTransformer: The device
-//     that the new tensors are made on.
+//     nn.NewLinearCrossEntropyLoss, nn.NewBatchNorm1d, nn.NewBatchNorm2d, nn.NewBatchNorm3d,
+//     nn.NewInstanceNorm1d, nn.NewInstanceNorm2d, nn.NewInstanceNorm3d, nn.NewGroupNorm,
+//     nn.NewLayerNorm, nn.NewRMSNorm, nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewRNNCell,
+//     nn.NewGRUCell, nn.NewLSTMCell, nn.NewTransformerEncoderLayer, nn.NewTransformerDecoderLayer,
+//     nn.NewTransformer: The device that the new tensors are made on.
 func WithDevice(value Device) option.WithDevice {
 	return option.New[option.WithDevice]("device", value)
 }
@@ -865,14 +865,15 @@ func WithFweights(value *Tensor) option.WithFweights {
 //     [Tensor.Dropout1dInPlace], [Tensor.Dropout2d], [Tensor.Dropout2dInPlace], [Tensor.Dropout3d],
 //     [Tensor.Dropout3dInPlace], [Tensor.CauchyInPlace], [Tensor.GeometricInPlace],
 //     [Tensor.LogNormalInPlace], [Tensor.Poisson], [Tensor.StandardGamma], [Tensor.AlphaDropout],
-//     [Tensor.AlphaDropoutInPlace], [Tensor.RReLU], [Tensor.RReLUInPlace], nn.NewConv1d,
-//     nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d,
+//     [Tensor.AlphaDropoutInPlace], [Tensor.RReLU], [Tensor.RReLUInPlace], nn.NewRReLU,
+//     nn.NewConv1d, nn.NewConv2d, nn.NewConv3d, nn.NewConvTranspose1d, nn.NewConvTranspose2d,
 //     nn.NewConvTranspose3d, nn.NewDropout, nn.NewDropout1d, nn.NewDropout2d, nn.NewDropout3d,
-//     nn.NewEmbedding, nn.NewEmbeddingBag, nn.InitUniform, nn.InitNormal, nn.InitTruncNormal,
-//     nn.InitXavierUniform, nn.InitXavierNormal, nn.InitKaimingUniform, nn.InitKaimingNormal,
-//     nn.InitOrthogonal, nn.NewLinear, nn.NewBilinear, nn.NewRNNCell, nn.NewGRUCell,
-//     nn.NewLSTMCell, nn.AddLoRA, data.RandomSplit, data.KFold: The source of the random numbers,
-//     in place of the default generator.
+//     nn.NewAlphaDropout, nn.NewEmbedding, nn.NewEmbeddingBag, nn.InitUniform, nn.InitNormal,
+//     nn.InitTruncNormal, nn.InitXavierUniform, nn.InitXavierNormal, nn.InitKaimingUniform,
+//     nn.InitKaimingNormal, nn.InitOrthogonal, nn.NewLinear, nn.NewBilinear,
+//     nn.NewLinearCrossEntropyLoss, nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, nn.AddLoRA,
+//     data.RandomSplit, data.KFold: The source of the random numbers, in place of the default
+//     generator.
 //   - nn.NewMultiheadAttention, nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewTransformerEncoderLayer,
 //     nn.NewTransformerDecoderLayer, nn.NewTransformer: The source of the initial parameters, and
 //     of dropout.
@@ -912,7 +913,7 @@ func WithHopLength(value int) option.WithHopLength {
 // loss or the gradient.
 //
 // It is for [Tensor.NLLLoss], [Tensor.CrossEntropy], [Tensor.LinearCrossEntropy],
-// nn.NewCrossEntropyLoss, nn.NewNLLLoss.
+// nn.NewCrossEntropyLoss, nn.NewNLLLoss, nn.NewLinearCrossEntropyLoss.
 func WithIgnoreIndex(value int) option.WithIgnoreIndex {
 	return option.New[option.WithIgnoreIndex]("ignore_index", value)
 }
@@ -997,7 +998,8 @@ func WithKeepDim(value bool) option.WithKeepDim {
 // WithLabelSmoothing sets the option label_smoothing. The share of each target that is spread
 // evenly over all classes.
 //
-// It is for [Tensor.CrossEntropy], [Tensor.LinearCrossEntropy], nn.NewCrossEntropyLoss.
+// It is for [Tensor.CrossEntropy], [Tensor.LinearCrossEntropy], nn.NewCrossEntropyLoss,
+// nn.NewLinearCrossEntropyLoss.
 func WithLabelSmoothing(value float64) option.WithLabelSmoothing {
 	return option.New[option.WithLabelSmoothing]("label_smoothing", value)
 }
@@ -1057,7 +1059,7 @@ func WithLogTarget(value bool) option.WithLogTarget {
 
 // WithLower sets the option lower. The least slope.
 //
-// It is for [Tensor.RReLU], [Tensor.RReLUInPlace].
+// It is for [Tensor.RReLU], [Tensor.RReLUInPlace], nn.NewRReLU.
 func WithLower(value float64) option.WithLower {
 	return option.New[option.WithLower]("lower", value)
 }
@@ -1072,8 +1074,9 @@ func WithM(value *Tensor) option.WithM {
 // WithMargin sets the option margin. The margin of the hinge.
 //
 // It is for [Tensor.MarginRankingLoss], [Tensor.CosineEmbeddingLoss], [Tensor.TripletMarginLoss],
-// [Tensor.HingeEmbeddingLoss], [Tensor.MultiMarginLoss], nn.NewCosineEmbeddingLoss,
-// nn.NewMarginRankingLoss, nn.NewTripletMarginLoss.
+// [Tensor.HingeEmbeddingLoss], [Tensor.MultiMarginLoss], nn.NewHingeEmbeddingLoss,
+// nn.NewMultiMarginLoss, nn.NewCosineEmbeddingLoss, nn.NewMarginRankingLoss,
+// nn.NewTripletMarginLoss.
 func WithMargin(value float64) option.WithMargin {
 	return option.New[option.WithMargin]("margin", value)
 }
@@ -1299,8 +1302,9 @@ func WithOutputPadding(value ...int) option.WithOutputPadding {
 // WithOutputSize sets the option output_size.
 //   - [Tensor.RepeatInterleave]: The sum of the repeats. Passing it avoids a synchronisation with
 //     the GPU.
-//   - [Tensor.MaxUnpool1d], [Tensor.MaxUnpool2d], [Tensor.MaxUnpool3d]: The size of the pooling's
-//     input, where more than one gives this size of output.
+//   - [Tensor.MaxUnpool1d], [Tensor.MaxUnpool2d], [Tensor.MaxUnpool3d], nn.NewMaxUnpool1d,
+//     nn.NewMaxUnpool2d, nn.NewMaxUnpool3d: The size of the pooling's input, where more than one
+//     gives this size of output.
 func WithOutputSize(value ...int) option.WithOutputSize {
 	return option.New[option.WithOutputSize]("output_size", option.OneOrMany(value))
 }
@@ -1309,7 +1313,7 @@ func WithOutputSize(value ...int) option.WithOutputSize {
 //   - [Tensor.Normalize], [Tensor.PairwiseDistance], [Tensor.CDist], [Tensor.PDist], [Tensor.Norm],
 //     [Tensor.Dist], [Tensor.TripletMarginLoss], [Tensor.Cond], nn.NewTripletMarginLoss,
 //     nn.NewPairwiseDistance: The order of the norm.
-//   - [Tensor.MultiMarginLoss]: The exponent of each hinge: 1 or 2.
+//   - [Tensor.MultiMarginLoss], nn.NewMultiMarginLoss: The exponent of each hinge: 1 or 2.
 //   - [Tensor.BernoulliInPlace]: The probability of a 1.
 //   - [Tensor.Dropout], [Tensor.DropoutInPlace], [Tensor.Dropout1d], [Tensor.Dropout1dInPlace],
 //     [Tensor.Dropout2d], [Tensor.Dropout2dInPlace], [Tensor.Dropout3d], [Tensor.Dropout3dInPlace],
@@ -1333,8 +1337,8 @@ func WithPadMode(value PadMode) option.WithPadMode {
 //     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], [Tensor.MaxUnpool1d],
 //     [Tensor.MaxUnpool2d], [Tensor.MaxUnpool3d], [Tensor.Im2Col], nn.NewConv1d, nn.NewConv2d,
 //     nn.NewConv3d, nn.NewMaxPool1d, nn.NewMaxPool2d, nn.NewMaxPool3d, nn.NewAvgPool1d,
-//     nn.NewAvgPool2d, nn.NewAvgPool3d, nn.NewUnfold: How much is added to both ends of each axis
-//     of the input.
+//     nn.NewAvgPool2d, nn.NewAvgPool3d, nn.NewMaxUnpool1d, nn.NewMaxUnpool2d, nn.NewMaxUnpool3d,
+//     nn.NewUnfold: How much is added to both ends of each axis of the input.
 //   - [Tensor.ConvTranspose1d], [Tensor.ConvTranspose2d], [Tensor.ConvTranspose3d]: How much is cut
 //     from both ends of each axis of the result.
 //   - nn.NewConvTranspose1d, nn.NewConvTranspose2d, nn.NewConvTranspose3d: How much is cropped from
@@ -1457,9 +1461,11 @@ func WithRecomputeScaleFactor(value bool) option.WithRecomputeScaleFactor {
 //     [Tensor.MultiMarginLoss], [Tensor.MultiLabelMarginLoss], [Tensor.MultiLabelSoftMarginLoss],
 //     [Tensor.LinearCrossEntropy], nn.NewBCELoss, nn.NewBCEWithLogitsLoss, nn.NewCrossEntropyLoss,
 //     nn.NewHuberLoss, nn.NewKLDivLoss, nn.NewL1Loss, nn.NewMSELoss, nn.NewNLLLoss,
-//     nn.NewPoissonNLLLoss, nn.NewSmoothL1Loss, nn.NewCosineEmbeddingLoss, nn.NewGaussianNLLLoss,
-//     nn.NewMarginRankingLoss, nn.NewTripletMarginLoss: Whether the losses are averaged, summed or
-//     returned one by one.
+//     nn.NewPoissonNLLLoss, nn.NewSmoothL1Loss, nn.NewHingeEmbeddingLoss, nn.NewSoftMarginLoss,
+//     nn.NewMultiMarginLoss, nn.NewMultiLabelMarginLoss, nn.NewMultiLabelSoftMarginLoss,
+//     nn.NewCosineEmbeddingLoss, nn.NewGaussianNLLLoss, nn.NewMarginRankingLoss,
+//     nn.NewTripletMarginLoss, nn.NewLinearCrossEntropyLoss: Whether the losses are averaged,
+//     summed or returned one by one.
 //   - [Tensor.CTCLoss], nn.NewCTCLoss: Mean first divides each loss by the length of its target.
 func WithReduction(value Reduction) option.WithReduction {
 	return option.New[option.WithReduction]("reduction", value)
@@ -1706,8 +1712,9 @@ func WithStorageOffset(value int) option.WithStorageOffset {
 //     [Tensor.MaxPool2dWithIndices], [Tensor.AvgPool2d], [Tensor.MaxPool3d],
 //     [Tensor.MaxPool3dWithIndices], [Tensor.AvgPool3d], [Tensor.MaxUnpool1d],
 //     [Tensor.MaxUnpool2d], [Tensor.MaxUnpool3d], nn.NewMaxPool1d, nn.NewMaxPool2d,
-//     nn.NewMaxPool3d, nn.NewAvgPool1d, nn.NewAvgPool2d, nn.NewAvgPool3d: The step from one window
-//     to the next, for all axes or for each. The default is the kernel's size.
+//     nn.NewMaxPool3d, nn.NewAvgPool1d, nn.NewAvgPool2d, nn.NewAvgPool3d, nn.NewMaxUnpool1d,
+//     nn.NewMaxUnpool2d, nn.NewMaxUnpool3d: The step from one window to the next, for all axes or
+//     for each. The default is the kernel's size.
 func WithStride(value ...int) option.WithStride {
 	return option.New[option.WithStride]("stride", option.OneOrMany(value))
 }
@@ -1790,7 +1797,7 @@ func WithUnpackPivots(value bool) option.WithUnpackPivots {
 //   - [Tensor.Cholesky], [Tensor.CholeskyEx], [Tensor.CholeskySolve], [Tensor.CholeskyInverse]:
 //     Whether the Cholesky factor is the upper triangular one.
 //   - [Tensor.Eigh], [Tensor.EigValsH]: Reads the upper triangle, and not the lower one.
-//   - [Tensor.RReLU], [Tensor.RReLUInPlace]: The largest slope.
+//   - [Tensor.RReLU], [Tensor.RReLUInPlace], nn.NewRReLU: The largest slope.
 func WithUpper(value any) option.WithUpper {
 	return option.New[option.WithUpper]("upper", spelled(value))
 }
@@ -1815,13 +1822,13 @@ func WithValue(value any) option.WithValue {
 //   - [Tensor.MSELoss], [Tensor.L1Loss], nn.NewL1Loss, nn.NewMSELoss: One weight for each element.
 //     Mean divides by the sum of the weights.
 //   - [Tensor.NLLLoss], [Tensor.CrossEntropy], [Tensor.MultiMarginLoss],
-//     [Tensor.LinearCrossEntropy], nn.NewCrossEntropyLoss, nn.NewNLLLoss: One weight for each
-//     class.
+//     [Tensor.LinearCrossEntropy], nn.NewCrossEntropyLoss, nn.NewNLLLoss, nn.NewMultiMarginLoss,
+//     nn.NewLinearCrossEntropyLoss: One weight for each class.
 //   - [Tensor.HuberLoss], nn.NewHuberLoss: One weight for each element. Mean still divides by the
 //     number of elements.
 //   - [Tensor.BinaryCrossEntropy], [Tensor.BinaryCrossEntropyWithLogits],
-//     [Tensor.MultiLabelSoftMarginLoss], nn.NewBCELoss, nn.NewBCEWithLogitsLoss: Scales each
-//     element's loss. It broadcasts to the input.
+//     [Tensor.MultiLabelSoftMarginLoss], nn.NewBCELoss, nn.NewBCEWithLogitsLoss,
+//     nn.NewMultiLabelSoftMarginLoss: Scales each element's loss. It broadcasts to the input.
 //   - [Tensor.BatchNorm], [Tensor.LayerNorm], [Tensor.RMSNorm], [Tensor.GroupNorm],
 //     [Tensor.InstanceNorm]: Multiplies the normalised values.
 //   - [Tensor.Histogram], [Tensor.HistogramEdges]: What each element adds to its bin, in place of

@@ -67,7 +67,6 @@ CORE_FOR_MODELS = {
     "nn/lora_plan.hpp",
     "nn/tensor_versions.hpp",
     "ops/affine.hpp",
-    "ops/fft.hpp",
     "ops/folded_norm.hpp",
     "ops/forest.hpp",
     "ops/paged_attention.hpp",

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from abi import Handle, NewAxis, Unsupported, ops, to_torch
 
-from . import elementwise, layers, linalg, losses, products, selection, shapes
+from . import elementwise, layers, linalg, losses, products, selection, shapes, signals, special
 from .call import Arguments, Rename, Reshape, called
 
-FAMILIES = (elementwise, layers, linalg, losses, products, selection, shapes)
+FAMILIES = (elementwise, layers, linalg, losses, products, selection, shapes, signals, special)
 RENAMES: dict[str, Rename] = {name: r for family in FAMILIES for name, r in family.RENAMES.items()}
 # PyTorch's name for a parameter, and those that Wick may have for it.
 PARAMETERS = {

@@ -19,4 +19,14 @@ def _kl_div(args: list[Any], kwargs: Arguments) -> Call:
     return Call("kl_div", args, kwargs)
 
 
-RENAMES: dict[str, Rename] = {"ctc_loss": _ctc_loss, "kl_div": _kl_div}
+def _linear_cross_entropy(args: list[Any], kwargs: Arguments) -> Call:
+    if (options := kwargs.pop("options", None)) is not None:
+        kwargs["batch_chunk_size"] = options.batch_chunk_size
+    return Call("linear_cross_entropy", args, kwargs)
+
+
+RENAMES: dict[str, Rename] = {
+    "ctc_loss": _ctc_loss,
+    "kl_div": _kl_div,
+    "linear_cross_entropy": _linear_cross_entropy,
+}

@@ -35,8 +35,15 @@ def _randint_like(args: list[Any], kwargs: Arguments) -> Call:
     return Call("randint_like", [args[0], *[0, *args[1:]][-2:]], kwargs)
 
 
-def _median(args: list[Any], kwargs: Arguments) -> Call:
-    return Call("median_dim" if len(args) > 1 or "dim" in kwargs else "median", args, kwargs)
+def _median(name: str) -> Rename:
+    return lambda args, kwargs: Call(
+        f"{name}_dim" if len(args) > 1 or "dim" in kwargs else name, args, kwargs
+    )
+
+
+def _histogram(args: list[Any], kwargs: Arguments) -> Call:
+    has_edges = len(args) > 1 and isinstance(args[1], Handle)
+    return Call("histogram_edges" if has_edges else "histogram", args, kwargs)
 
 
 def _unique(name: str) -> Rename:
@@ -79,7 +86,8 @@ def _normal(args: list[Any], kwargs: Arguments) -> Call:
 RENAMES: dict[str, Rename] = {
     "max": _extreme("max"),
     "min": _extreme("min"),
-    "median": _median,
+    **{name: _median(name) for name in ("median", "nanmedian")},
+    "histogram": _histogram,
     **{name: _spread(name) for name in ("var", "std", "var_mean", "std_mean")},
     **{name: _unique(name) for name in ("unique", "unique_consecutive")},
     "searchsorted": _searchsorted,

@@ -38,6 +38,23 @@ def _tensor_split(args: list[Any], kwargs: Arguments) -> Call:
     return Call(op, [x, cuts, *rest], kwargs)
 
 
+def _sections(name: str) -> Rename:
+    return lambda args, kwargs: Call(
+        name if isinstance(args[1], int) else f"{name}_indices", args, kwargs
+    )
+
+
+def _at_least(name: str) -> Rename:
+    """PyTorch takes one tensor, several, or a list of them."""
+
+    def rename(args: list[Any], kwargs: Arguments) -> Call:
+        if len(args) == 1 and isinstance(args[0], Handle):
+            return Call(name, args, kwargs)
+        return _listed(f"{name}_list")(args, kwargs)
+
+    return rename
+
+
 def _to(args: list[Any], kwargs: Arguments) -> Call:
     x, *rest = args
     if rest and isinstance(rest[0], Handle):
@@ -57,6 +74,10 @@ RENAMES: dict[str, Rename] = {
     "eye": _by_count("eye", "eye_m"),
     **{name: _sizes(name) for name in ("view", "reshape", "expand", "permute", "repeat", "tile")},
     **{name: _listed(name) for name in ("block_diag", "broadcast_tensors", "meshgrid")},
+    **{name: _sections(name) for name in ("hsplit", "vsplit", "dsplit")},
+    **{f"atleast_{rank}d": _at_least(f"atleast_{rank}d") for rank in (1, 2, 3)},
+    "cartesian_prod": _listed("cartesian_prod"),
+    "sum_to_size": _sizes("sum_to_size"),
     "nn.functional.unfold": called("im2col"),
     "squeeze": _squeeze,
     "tensor_split": _tensor_split,

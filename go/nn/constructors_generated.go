@@ -95,6 +95,14 @@ func NewTanh() *Tanh {
 	return &Tanh{newBuiltin("Tanh", nil)}
 }
 
+// Tanhshrink computes x - tanh(x).
+type Tanhshrink struct{ builtin }
+
+// NewTanhshrink returns a new [Tanhshrink].
+func NewTanhshrink() *Tanhshrink {
+	return &Tanhshrink{newBuiltin("Tanhshrink", nil)}
+}
+
 // CELU keeps positive elements, and maps the others to alpha * (exp(x / alpha) - 1).
 type CELU struct{ builtin }
 
@@ -193,6 +201,14 @@ func NewSoftmax(dim int) *Softmax {
 	return &Softmax{newBuiltin("Softmax", nil, dim)}
 }
 
+// Softmin computes the softmax of -x along dim.
+type Softmin struct{ builtin }
+
+// NewSoftmin returns a new [Softmin].
+func NewSoftmin(dim int) *Softmin {
+	return &Softmin{newBuiltin("Softmin", nil, dim)}
+}
+
 // LogSoftmax computes the logarithm of the softmax along dim, without overflow.
 type LogSoftmax struct{ builtin }
 
@@ -218,6 +234,18 @@ type PReLU struct{ weighted }
 // [wick.WithDType] (default Float32).
 func NewPReLU(options ...PReLUOption) *PReLU {
 	return &PReLU{weighted{newBuiltin("PReLU", option.Append(nil, options))}}
+}
+
+// RReLU is a leaky ReLU whose negative slopes are random in training mode, and otherwise their
+// mean.
+type RReLU struct{ builtin }
+
+// NewRReLU returns a new [RReLU].
+//
+// Options: [wick.WithLower] (default 1.0 / 8), [wick.WithUpper] (default 1.0 / 3),
+// [wick.WithGenerator].
+func NewRReLU(options ...RReLUOption) *RReLU {
+	return &RReLU{newBuiltin("RReLU", option.Append(nil, options))}
 }
 
 // MultiheadAttention projects queries, keys and values, and applies scaled dot-product attention in
@@ -360,6 +388,16 @@ type Dropout3d struct{ builtin }
 // Options: [wick.WithGenerator].
 func NewDropout3d(p float64, options ...Dropout3dOption) *Dropout3d {
 	return &Dropout3d{newBuiltin("Dropout3d", option.Append([]option.Setting{option.Set("p", p)}, options))}
+}
+
+// AlphaDropout is the dropout for SELU, which keeps a mean of 0 and a variance of 1.
+type AlphaDropout struct{ builtin }
+
+// NewAlphaDropout returns a new [AlphaDropout].
+//
+// Options: [wick.WithGenerator].
+func NewAlphaDropout(p float64, options ...AlphaDropoutOption) *AlphaDropout {
+	return &AlphaDropout{newBuiltin("AlphaDropout", option.Append([]option.Setting{option.Set("p", p)}, options))}
 }
 
 // Embedding looks up a row of its weight for each index.
@@ -668,6 +706,85 @@ func (m *SmoothL1Loss) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
 	return m.call(1, nil, a, b)[0]
 }
 
+// HingeEmbeddingLoss is a hinge loss on distances, with targets of 1 for similar pairs and -1 for
+// others.
+type HingeEmbeddingLoss struct{ builtin }
+
+// NewHingeEmbeddingLoss returns a new [HingeEmbeddingLoss].
+//
+// Options: [wick.WithMargin] (default 1), [wick.WithReduction] (default ReductionMean).
+func NewHingeEmbeddingLoss(options ...HingeEmbeddingLossOption) *HingeEmbeddingLoss {
+	return &HingeEmbeddingLoss{newBuiltin("HingeEmbeddingLoss", option.Append(nil, options))}
+}
+
+// Forward applies the layer.
+func (m *HingeEmbeddingLoss) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
+	return m.call(1, nil, a, b)[0]
+}
+
+// SoftMarginLoss is the logistic loss, for targets of 1 and -1.
+type SoftMarginLoss struct{ builtin }
+
+// NewSoftMarginLoss returns a new [SoftMarginLoss].
+//
+// Options: [wick.WithReduction] (default ReductionMean).
+func NewSoftMarginLoss(options ...SoftMarginLossOption) *SoftMarginLoss {
+	return &SoftMarginLoss{newBuiltin("SoftMarginLoss", option.Append(nil, options))}
+}
+
+// Forward applies the layer.
+func (m *SoftMarginLoss) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
+	return m.call(1, nil, a, b)[0]
+}
+
+// MultiMarginLoss is the multi-class hinge loss, from scores and class indices.
+type MultiMarginLoss struct{ builtin }
+
+// NewMultiMarginLoss returns a new [MultiMarginLoss].
+//
+// Options: [wick.WithP] (default 1), [wick.WithMargin] (default 1), [wick.WithWeight],
+// [wick.WithReduction] (default ReductionMean).
+func NewMultiMarginLoss(options ...MultiMarginLossOption) *MultiMarginLoss {
+	return &MultiMarginLoss{newBuiltin("MultiMarginLoss", option.Append(nil, options))}
+}
+
+// Forward applies the layer.
+func (m *MultiMarginLoss) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
+	return m.call(1, nil, a, b)[0]
+}
+
+// MultiLabelMarginLoss is a hinge loss for several classes in each row. The target lists them up to
+// a first -1.
+type MultiLabelMarginLoss struct{ builtin }
+
+// NewMultiLabelMarginLoss returns a new [MultiLabelMarginLoss].
+//
+// Options: [wick.WithReduction] (default ReductionMean).
+func NewMultiLabelMarginLoss(options ...MultiLabelMarginLossOption) *MultiLabelMarginLoss {
+	return &MultiLabelMarginLoss{newBuiltin("MultiLabelMarginLoss", option.Append(nil, options))}
+}
+
+// Forward applies the layer.
+func (m *MultiLabelMarginLoss) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
+	return m.call(1, nil, a, b)[0]
+}
+
+// MultiLabelSoftMarginLoss is the binary cross entropy between logits and targets, averaged over
+// the classes.
+type MultiLabelSoftMarginLoss struct{ builtin }
+
+// NewMultiLabelSoftMarginLoss returns a new [MultiLabelSoftMarginLoss].
+//
+// Options: [wick.WithWeight], [wick.WithReduction] (default ReductionMean).
+func NewMultiLabelSoftMarginLoss(options ...MultiLabelSoftMarginLossOption) *MultiLabelSoftMarginLoss {
+	return &MultiLabelSoftMarginLoss{newBuiltin("MultiLabelSoftMarginLoss", option.Append(nil, options))}
+}
+
+// Forward applies the layer.
+func (m *MultiLabelSoftMarginLoss) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
+	return m.call(1, nil, a, b)[0]
+}
+
 // CosineEmbeddingLoss is a loss on the cosine of two inputs, with targets of 1 for similar pairs
 // and -1 for others.
 type CosineEmbeddingLoss struct{ builtin }
@@ -749,6 +866,25 @@ func NewCTCLoss(options ...CTCLossOption) *CTCLoss {
 // Forward applies the layer.
 func (m *CTCLoss) Forward(logProbs *wick.Tensor, targets *wick.Tensor, inputLengths *wick.Tensor, targetLengths *wick.Tensor) *wick.Tensor {
 	return m.call(1, nil, logProbs, targets, inputLengths, targetLengths)[0]
+}
+
+// LinearCrossEntropyLoss is a linear layer and the cross entropy of its logits, which are never all
+// in memory. A layer that is quantized or has a LoRA adapter computes them all at once.
+type LinearCrossEntropyLoss struct{ builtin }
+
+// NewLinearCrossEntropyLoss returns a new [LinearCrossEntropyLoss].
+//
+// Options: [WithOutFeatures], [WithBias] (default false), [wick.WithWeight], [wick.WithIgnoreIndex]
+// (default -100), [wick.WithReduction] (default ReductionMean), [wick.WithLabelSmoothing] (default
+// 0), [wick.WithBatchChunkSize], [wick.WithDevice], [wick.WithDType] (default Float32),
+// [wick.WithGenerator].
+func NewLinearCrossEntropyLoss(inFeatures int, numClasses int, options ...LinearCrossEntropyLossOption) *LinearCrossEntropyLoss {
+	return &LinearCrossEntropyLoss{newBuiltin("LinearCrossEntropyLoss", option.Append(nil, options), inFeatures, numClasses)}
+}
+
+// Forward applies the layer.
+func (m *LinearCrossEntropyLoss) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
+	return m.call(1, nil, a, b)[0]
 }
 
 // CosineSimilarity computes the cosine of the angle between two inputs, along dim.
@@ -1018,6 +1154,51 @@ func NewAdaptiveAvgPool3d(outputSize any) *AdaptiveAvgPool3d {
 	return &AdaptiveAvgPool3d{newBuiltin("AdaptiveAvgPool3d", nil, outputSize)}
 }
 
+// MaxUnpool1d puts each maximum of MaxPool1d back at its index, with zeros elsewhere.
+type MaxUnpool1d struct{ builtin }
+
+// NewMaxUnpool1d returns a new [MaxUnpool1d].
+//
+// Options: [wick.WithStride], [wick.WithPadding] (default 0), [wick.WithOutputSize].
+func NewMaxUnpool1d(kernelSize int, options ...MaxUnpool1dOption) *MaxUnpool1d {
+	return &MaxUnpool1d{newBuiltin("MaxUnpool1d", option.Append(nil, options), kernelSize)}
+}
+
+// Forward applies the layer.
+func (m *MaxUnpool1d) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
+	return m.call(1, nil, a, b)[0]
+}
+
+// MaxUnpool2d puts each maximum of MaxPool2d back at its index, with zeros elsewhere.
+type MaxUnpool2d struct{ builtin }
+
+// NewMaxUnpool2d returns a new [MaxUnpool2d]. The parameter kernelSize is an int, or a []int.
+//
+// Options: [wick.WithStride], [wick.WithPadding] (default 0), [wick.WithOutputSize].
+func NewMaxUnpool2d(kernelSize any, options ...MaxUnpool2dOption) *MaxUnpool2d {
+	return &MaxUnpool2d{newBuiltin("MaxUnpool2d", option.Append(nil, options), kernelSize)}
+}
+
+// Forward applies the layer.
+func (m *MaxUnpool2d) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
+	return m.call(1, nil, a, b)[0]
+}
+
+// MaxUnpool3d puts each maximum of MaxPool3d back at its index, with zeros elsewhere.
+type MaxUnpool3d struct{ builtin }
+
+// NewMaxUnpool3d returns a new [MaxUnpool3d]. The parameter kernelSize is an int, or a []int.
+//
+// Options: [wick.WithStride], [wick.WithPadding] (default 0), [wick.WithOutputSize].
+func NewMaxUnpool3d(kernelSize any, options ...MaxUnpool3dOption) *MaxUnpool3d {
+	return &MaxUnpool3d{newBuiltin("MaxUnpool3d", option.Append(nil, options), kernelSize)}
+}
+
+// Forward applies the layer.
+func (m *MaxUnpool3d) Forward(a *wick.Tensor, b *wick.Tensor) *wick.Tensor {
+	return m.call(1, nil, a, b)[0]
+}
+
 // Identity returns its input.
 type Identity struct{ builtin }
 
@@ -1058,6 +1239,14 @@ type PixelUnshuffle struct{ builtin }
 // NewPixelUnshuffle returns a new [PixelUnshuffle].
 func NewPixelUnshuffle(downscaleFactor int) *PixelUnshuffle {
 	return &PixelUnshuffle{newBuiltin("PixelUnshuffle", nil, downscaleFactor)}
+}
+
+// ChannelShuffle splits the channels of [N, C, ...] into groups, and interleaves them.
+type ChannelShuffle struct{ builtin }
+
+// NewChannelShuffle returns a new [ChannelShuffle].
+func NewChannelShuffle(groups int) *ChannelShuffle {
+	return &ChannelShuffle{newBuiltin("ChannelShuffle", nil, groups)}
 }
 
 // Unfold copies each sliding window of an image into a column, as im2col does.

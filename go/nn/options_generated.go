@@ -110,9 +110,10 @@ func WithBatchFirst(value bool) option.NnWithBatchFirst {
 
 // WithBias sets the option bias.
 //   - [NewMultiheadAttention], [NewConv1d], [NewConv2d], [NewConv3d], [NewConvTranspose1d],
-//     [NewConvTranspose2d], [NewConvTranspose3d], [NewLinear], [NewBilinear], [NewRNN], [NewLSTM],
-//     [NewGRU], [NewRNNCell], [NewGRUCell], [NewLSTMCell], [NewTransformerEncoderLayer],
-//     [NewTransformerDecoderLayer], [NewTransformer]: Whether the layer has a bias.
+//     [NewConvTranspose2d], [NewConvTranspose3d], [NewLinear], [NewBilinear],
+//     [NewLinearCrossEntropyLoss], [NewRNN], [NewLSTM], [NewGRU], [NewRNNCell], [NewGRUCell],
+//     [NewLSTMCell], [NewTransformerEncoderLayer], [NewTransformerDecoderLayer], [NewTransformer]:
+//     Whether the layer has a bias.
 //   - [NewBatchNorm1d], [NewBatchNorm2d], [NewBatchNorm3d], [NewInstanceNorm1d],
 //     [NewInstanceNorm2d], [NewInstanceNorm3d], [NewGroupNorm], [NewLayerNorm]: Whether an affine
 //     layer has a bias beside its weight.
@@ -344,6 +345,14 @@ func WithNumParameters(value int) option.NnWithNumParameters {
 	return option.New[option.NnWithNumParameters]("num_parameters", value)
 }
 
+// WithOutFeatures sets the option out_features. The sizes of the logits after the classes, for a
+// target with more dimensions.
+//
+// It is for [NewLinearCrossEntropyLoss].
+func WithOutFeatures(value ...int) option.NnWithOutFeatures {
+	return option.New[option.NnWithOutFeatures]("out_features", option.OneOrMany(value))
+}
+
 // WithPaddingMode sets the option padding_mode. What the input is padded with.
 //
 // It is for [NewConv1d], [NewConv2d], [NewConv3d].
@@ -436,6 +445,9 @@ func WithUseRSLoRA(value bool) option.NnWithUseRSLoRA {
 func WithVDim(value int) option.NnWithVDim {
 	return option.New[option.NnWithVDim]("vdim", value)
 }
+
+// AlphaDropoutOption is an option of [NewAlphaDropout].
+type AlphaDropoutOption = option.ForNnAlphaDropout
 
 // AvgPool1dOption is an option of [NewAvgPool1d].
 type AvgPool1dOption = option.ForNnAvgPool1d
@@ -554,6 +566,9 @@ type HardshrinkOption = option.ForNnHardshrink
 // HardtanhOption is an option of [NewHardtanh].
 type HardtanhOption = option.ForNnHardtanh
 
+// HingeEmbeddingLossOption is an option of [NewHingeEmbeddingLoss].
+type HingeEmbeddingLossOption = option.ForNnHingeEmbeddingLoss
+
 // HuberLossOption is an option of [NewHuberLoss].
 type HuberLossOption = option.ForNnHuberLoss
 
@@ -617,6 +632,9 @@ type LeakyReLUOption = option.ForNnLeakyReLU
 // LinearOption is an option of [NewLinear].
 type LinearOption = option.ForNnLinear
 
+// LinearCrossEntropyLossOption is an option of [NewLinearCrossEntropyLoss].
+type LinearCrossEntropyLossOption = option.ForNnLinearCrossEntropyLoss
+
 // LoRAOption is an option of [AddLoRA].
 //
 // Options: [wick.WithR] (default 8), [WithLoRAAlpha] (default 8), [WithLoRADropout] (default 0),
@@ -646,6 +664,24 @@ type MaxPool2dOption = option.ForNnMaxPool2d
 
 // MaxPool3dOption is an option of [NewMaxPool3d].
 type MaxPool3dOption = option.ForNnMaxPool3d
+
+// MaxUnpool1dOption is an option of [NewMaxUnpool1d].
+type MaxUnpool1dOption = option.ForNnMaxUnpool1d
+
+// MaxUnpool2dOption is an option of [NewMaxUnpool2d].
+type MaxUnpool2dOption = option.ForNnMaxUnpool2d
+
+// MaxUnpool3dOption is an option of [NewMaxUnpool3d].
+type MaxUnpool3dOption = option.ForNnMaxUnpool3d
+
+// MultiLabelMarginLossOption is an option of [NewMultiLabelMarginLoss].
+type MultiLabelMarginLossOption = option.ForNnMultiLabelMarginLoss
+
+// MultiLabelSoftMarginLossOption is an option of [NewMultiLabelSoftMarginLoss].
+type MultiLabelSoftMarginLossOption = option.ForNnMultiLabelSoftMarginLoss
+
+// MultiMarginLossOption is an option of [NewMultiMarginLoss].
+type MultiMarginLossOption = option.ForNnMultiMarginLoss
 
 // MultiheadAttentionOption is an option of [NewMultiheadAttention].
 type MultiheadAttentionOption = option.ForNnMultiheadAttention
@@ -677,8 +713,14 @@ type RNNCellOption = option.ForNnRNNCell
 // RNNForwardOption is an option of [RNN.Forward].
 type RNNForwardOption = option.ForNnRNNForward
 
+// RReLUOption is an option of [NewRReLU].
+type RReLUOption = option.ForNnRReLU
+
 // SmoothL1LossOption is an option of [NewSmoothL1Loss].
 type SmoothL1LossOption = option.ForNnSmoothL1Loss
+
+// SoftMarginLossOption is an option of [NewSoftMarginLoss].
+type SoftMarginLossOption = option.ForNnSoftMarginLoss
 
 // SoftplusOption is an option of [NewSoftplus].
 type SoftplusOption = option.ForNnSoftplus

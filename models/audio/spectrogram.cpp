@@ -10,12 +10,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <vector>
 
 #include "base/fail.hpp"
 #include "base/thread_state.hpp"
-#include "ops/fft.hpp"
 
 namespace wick::models {
 namespace {
@@ -57,12 +55,6 @@ Tensor mel_filters(const MelSettings& settings) {
     }
   }
   return tensor(weights, {.device = Device::cpu()}).view({settings.feature_size, last_bin + 1});
-}
-
-Tensor periodic_hann_window(int64_t length) {
-  const Tensor steps = arange(length, {.dtype = DType::Float64, .device = Device::cpu()});
-  return (0.5 - 0.5 * cos(steps * (2 * std::numbers::pi / static_cast<double>(length))))
-      .to(DType::Float32);
 }
 
 /// The samples from `begin` to before `end`, where the sound is mirrored about its first and last
@@ -112,14 +104,13 @@ Tensor log_mel_spectrogram(const Tensor& samples, const MelSettings& settings) {
   if (frames == 0) return result;
 
   const Tensor filters = mel_filters(settings);
-  const Tensor window = periodic_hann_window(n_fft);
+  const Tensor window = hann_window(n_fft, {.device = Device::cpu()});
   const int64_t piece = kPieceSamples / n_fft;
   for (int64_t first = 0; first < frames; first += piece) {
     const int64_t count = std::min(piece, frames - first);
     const int64_t begin = first * hop - n_fft / 2;
     const Tensor sound = mirrored_range(samples, begin, begin + (count - 1) * hop + n_fft);
-    const Tensor squares =
-        square_(view_as_real(fourier_transform(unfold(sound, 0, n_fft, hop) * window)));
+    const Tensor squares = square_(view_as_real(rfft(unfold(sound, 0, n_fft, hop) * window)));
     const Tensor power = select(squares, 2, 0) + select(squares, 2, 1);
     narrow(result, 1, first, count).copy_(log10_(clamp_min_(matmul(filters, power.t()), 1e-10)));
   }

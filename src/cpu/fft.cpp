@@ -1,6 +1,7 @@
 // Batched FFTs of any length. Short rows are transposed into bundles, so that each SIMD lane
 // transforms a row of its own. Long rows, and a few rows of middling length, go one at a time.
-// fft/plan.cpp has the complex transforms.
+// Adjacent columns are bundles already, and need no transposing. fft/plan.cpp has the complex
+// transforms.
 //
 // An even number of real samples is packed into half as many complex numbers, whose spectrum is
 // then untangled. An odd number takes a complex transform of the full length.
@@ -37,7 +38,8 @@ class BatchedFft {
     const int64_t rows = x_.sizes[0];
     const int64_t tasks = ceil_div(rows, signals_);
     // Untangling needs one more element.
-    const int64_t size = 2 * (tables_->plan->capacity() + 1) * signals_;
+    const int64_t size =
+        2 * std::max(tables_->plan->capacity() + 1, is_two_sided() ? y_.sizes[1] : 0) * signals_;
     // With too few rows for the threads, the four-step FFT shares out each row's columns instead.
     const bool within_rows = key_.length > kLongestBundle && rows < available_threads();
     parallel_for(tasks, within_rows ? tasks : grain_for(2 * size), [&](int64_t begin, int64_t end) {
@@ -57,6 +59,11 @@ class BatchedFft {
     const bool fills_lanes = 2 * rows > routines<T>().lanes;
     const bool bundled = length <= kLongestBundle && (fills_lanes || length < kShortestRow);
     return {length, bundled ? FftLayout::Bundle : FftLayout::Row, packed};
+  }
+
+  /// Whether packed real samples are to give their negative frequencies too.
+  [[nodiscard]] bool is_two_sided() const {
+    return real_input_ && key_.packed && y_.sizes[1] > key_.length + 1;
   }
 
   /// The real parts of a buffer's element, one for each signal. The imaginary parts follow them.
@@ -121,6 +128,7 @@ class BatchedFft {
     std::copy_n(result, 2 * signals_, element(result, length));
     T* other = result == data ? spare : data;
     untangle(other, result, length + 1);
+    if (is_two_sided()) mirror(other, 2 * length);
     return other;
   }
 
@@ -132,11 +140,18 @@ class BatchedFft {
       std::fill_n(element(data, key_.length) + signals_, signals_, T(0));
       return;
     }
-    for (int64_t k = 1; k <= key_.length / 2; ++k) {
+    mirror(data, key_.length);
+  }
+
+  /// Sets each negative frequency to the conjugate of its positive twin.
+  void mirror(T* data, int64_t length) const {
+    for (int64_t k = 1; 2 * k < length; ++k) {
       const T* from = element(data, k);
-      T* to = element(data, key_.length - k);
-      std::copy_n(from, signals_, to);
-      std::transform(from + signals_, from + 2 * signals_, to + signals_, std::negate());
+      T* to = element(data, length - k);
+      for (int64_t signal = 0; signal < signals_; ++signal) {
+        to[signal] = from[signal];
+        to[signals_ + signal] = -from[signals_ + signal];
+      }
     }
   }
 
@@ -150,11 +165,40 @@ class BatchedFft {
   std::shared_ptr<const FftTables<T>> tables_;
 };
 
+/// Transforms the columns of the contiguous, complex matrices x[count, length, columns].
+template <class T>
+void transform_columns(const kernel::Fft& fft, const View& y, const View& x) {
+  const int64_t length = x.sizes[1];
+  const int64_t columns = x.sizes[2];
+  const int64_t lanes = routines<T>().lanes;
+  const int64_t bundles = ceil_div(columns, lanes);
+  const auto tables = fft_tables<T>({length, FftLayout::Bundle, /*packed=*/false});
+  const int64_t size = 2 * tables->plan->capacity() * lanes;
+  const auto scale = static_cast<T>(fft.scale);
+  parallel_for(x.sizes[0] * bundles, grain_for(2 * size), [&](int64_t begin, int64_t end) {
+    const Buffer<T> buffers(2 * size);
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t column = task % bundles * lanes;
+      const int64_t offset = 2 * (task / bundles * length * columns + column);
+      const FftColumns part{length, std::min(lanes, columns - column), columns};
+      fft_routines<T>().bundle_columns(buffers.data(), x.as<T>() + offset, part);
+      T* result = tables->plan->transform(buffers.data(), buffers.data() + size, fft.inverse);
+      if (scale != 1) routines<T>().shift_and_scale(result, 2 * length * lanes, /*shift=*/0, scale);
+      fft_routines<T>().unbundle_columns(y.as<T>() + offset, result, part);
+    }
+  });
+}
+
 }  // namespace
 
 void run(const kernel::Fft& fft, const Operands& operands) {
-  visit_float(real_dtype(operands.out().dtype),
-              [&]<class T>(T) { BatchedFft<T>(fft, operands.out(), operands.in()).run(); });
+  visit_float(real_dtype(operands.out().dtype), [&]<class T>(T) {
+    if (operands.in().sizes.size() == 3) {
+      transform_columns<T>(fft, operands.out(), operands.in());
+    } else {
+      BatchedFft<T>(fft, operands.out(), operands.in()).run();
+    }
+  });
 }
 
 }  // namespace wick::cpu

@@ -117,18 +117,7 @@ LocalResponseNorm::LocalResponseNorm(int64_t size, const LocalResponseNormOption
 }
 
 Tensor LocalResponseNorm::forward(const Tensor& x) const {
-  const Op op("local_response_norm");
-  if (x.dim() < 3) fail(ErrorKind::Shape, "the input must be [N, C, ...], not {}", x.shape());
-  if (!is_floating_point(x.dtype()))
-    fail(ErrorKind::DType, "the input must be floating, not {}", x.dtype());
-  if (x.numel() == 0) return clone(x);
-  // The square of a float16 overflows from 256 on.
-  const Tensor wide = widened(x);
-  // Treating the channels as the rows of an image turns the windowed mean into average pooling.
-  const Tensor squares = reshape(wide * wide, {x.size(0), 1, x.size(1), -1});
-  const Tensor padded = pad(squares, {0, 0, size_ / 2, (size_ - 1) / 2});
-  const Tensor means = reshape(avg_pool2d(padded, {size_, 1}, {.stride = 1}), x.shape());
-  return (wide / pow(means * options_.alpha + options_.k, options_.beta)).to(x.dtype());
+  return local_response_norm(x, size_, {options_.alpha, options_.beta, options_.k});
 }
 
 }  // namespace wick::nn

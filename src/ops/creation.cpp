@@ -56,6 +56,12 @@ DType spaced_dtype(const Scalar& start, const Scalar& end, std::optional<DType> 
   return dtype;
 }
 
+/// The options, with the dtype and the device of `x` where they have none.
+TensorOptions defaulting_to(const Tensor& x, const TensorOptions& options) {
+  return {options.dtype.value_or(x.dtype()), options.device.value_or(x.device()),
+          options.requires_grad};
+}
+
 }  // namespace
 
 Tensor empty(const Shape& shape, const TensorOptions& options) {
@@ -155,6 +161,26 @@ Tensor logspace(Scalar start, Scalar end, int64_t steps, const LogspaceOptions& 
       evenly_spaced(bound_for(start, dtype), bound_for(end, dtype), steps,
                     promote_types(dtype, DType::Float64), placed(options.device));
   return to(pow(options.base, exponents), dtype).requires_grad_(options.requires_grad);
+}
+
+Tensor new_empty(const Tensor& x, const Shape& shape, const TensorOptions& options) {
+  const Op op("new_empty");
+  return empty(shape, defaulting_to(x, options));
+}
+
+Tensor new_zeros(const Tensor& x, const Shape& shape, const TensorOptions& options) {
+  const Op op("new_zeros");
+  return zeros(shape, defaulting_to(x, options));
+}
+
+Tensor new_ones(const Tensor& x, const Shape& shape, const TensorOptions& options) {
+  const Op op("new_ones");
+  return ones(shape, defaulting_to(x, options));
+}
+
+Tensor new_full(const Tensor& x, const Shape& shape, Scalar value, const TensorOptions& options) {
+  const Op op("new_full");
+  return full(shape, value, defaulting_to(x, options));
 }
 
 }  // namespace wick

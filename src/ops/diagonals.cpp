@@ -160,4 +160,9 @@ Tensor triu_indices(int64_t row, int64_t col, const TriangleIndicesOptions& opti
   return triangle_indices(row, col, options, false);
 }
 
+Tensor diagflat(const Tensor& x, int64_t offset) {
+  const Op op("diagflat");
+  return diag_embed(flatten(x), offset);
+}
+
 }  // namespace wick

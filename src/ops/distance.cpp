@@ -226,4 +226,20 @@ Tensor cdist(const Tensor& x1, const Tensor& x2, const CdistOptions& options) {
             x1.dtype());
 }
 
+Tensor pdist(const Tensor& x, double p) {
+  const Op op("pdist");
+  WICK_AUTOCAST(pdist, x, p);
+  if (x.dim() != 2) fail(ErrorKind::Shape, "the input must be a matrix, not {}", x.shape());
+  // Each band of rows meets only the rows after its first, so 1/32 of the square is wasted work.
+  const int64_t band = std::max<int64_t>(ceil_div(x.size(0), 16), 32);
+  std::vector<Tensor> pieces;
+  for (const Tensor& rows : split(x, band)) {
+    const Tensor later = slice(x, 0, band * std::ssize(pieces) + 1);
+    const Tensor distances = cdist(rows, later, {p, CdistMode::DonotUseMmForEuclidDist});
+    pieces.push_back(
+        masked_select(distances, triu(ones(distances.shape(), {DType::Bool, x.device()}))));
+  }
+  return cat(pieces);
+}
+
 }  // namespace wick

@@ -103,4 +103,10 @@ Tensor glu(const Tensor& x, int64_t dim) {
   return y;
 }
 
+Tensor tanhshrink(const Tensor& x) {
+  const Op op("tanhshrink");
+  const Tensor wide = widened_if_half(x);
+  return to(wide - tanh(wide), at_least_float(x.dtype()));
+}
+
 }  // namespace wick

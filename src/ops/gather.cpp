@@ -95,4 +95,22 @@ Tensor repeat_interleave(const Tensor& x, const Operand& repeats, std::optional<
                       searchsorted(cumsum(counts, 0), positions_below(total, x), {.right = true}));
 }
 
+std::vector<Tensor> unravel_index(const Tensor& indices, const Shape& shape) {
+  const Op op("unravel_index");
+  if (category(indices.dtype()) != Category::Integer)
+    fail(ErrorKind::DType, "the indices must be integers, not {}", indices.dtype());
+  if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; }))
+    fail(ErrorKind::Value, "the shape {} has a negative size", shape);
+  Tensor rest = to(indices, DType::Int64, {.copy = true});
+  require_all(logical_and(rest >= 0, rest < shape.numel()), "an index is outside the shape");
+  std::vector<Tensor> coordinates(shape.size());
+  for (int64_t dim = std::ssize(shape) - 1; dim > 0; --dim) {
+    const Tensor quotients = floor_divide(rest, shape[dim]);
+    coordinates[dim] = sub_(rest, quotients, {.alpha = shape[dim]});
+    rest = quotients;
+  }
+  if (!shape.empty()) coordinates[0] = rest;
+  return coordinates;
+}
+
 }  // namespace wick

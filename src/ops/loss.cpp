@@ -293,4 +293,23 @@ Tensor gaussian_nll_loss(const Tensor& x, const Tensor& target, const Operand& v
   return to(y, result_type({x, target, var}));
 }
 
+Tensor soft_margin_loss(const Tensor& x, const Tensor& target, const ReductionOptions& options) {
+  const Op op("soft_margin_loss");
+  WICK_AUTOCAST(soft_margin_loss, x, target, options);
+  check_floating(x, "the input");
+  const Tensor agreement = weighted(widened(x), to(target, accumulator_dtype(x.dtype())), "target");
+  return to(-reduced(log_sigmoid(agreement), options.reduction), x.dtype());
+}
+
+Tensor multilabel_soft_margin_loss(const Tensor& x, const Tensor& target,
+                                   const BinaryCrossEntropyOptions& options) {
+  const Op op("multilabel_soft_margin_loss");
+  WICK_AUTOCAST(multilabel_soft_margin_loss, x, target, options);
+  check_target_shape(x, target);
+  const DType dtype = floating_result(x, target);
+  const Tensor losses =
+      weighted(kLogitCrossEntropy(x, target, dtype, Reduction::None), options.weight);
+  return to(reduced(mean(losses, -1), options.reduction), dtype);
+}
+
 }  // namespace wick

@@ -27,6 +27,37 @@ Tensor at_ranks(const Tensor& sorted, const Tensor& ranks, QuantileInterpolation
   fail(ErrorKind::Value, "{} is not the code of an interpolation", static_cast<int>(how));
 }
 
+/// The rank of the largest element that is not NaN along `dim`, or 0 if there is none.
+Tensor last_number_rank(const Tensor& x, int64_t dim) {
+  return clamp_min_(x.size(dim) - 1 - sum(isnan(x), dim, true), 0);
+}
+
+Tensor quantiles(const Tensor& x, const Operand& q, std::optional<int64_t> dim, bool keepdim,
+                 QuantileInterpolation how, bool skips_nan) {
+  check_floating(x, "the input");
+  const Tensor given = q.tensor() != nullptr
+                           ? *q.tensor()
+                           : full({}, q.scalar(), {accumulator_dtype(x.dtype()), x.device()});
+  if (given.dim() > 1) fail(ErrorKind::Shape, "q must be a number or 1-d, not {}", given.shape());
+  check_floating(given, "q");
+  require_all(is_probability(given), "q must be from 0 to 1");
+  const Tensor lines = dim ? movedim(at_least_1d(x), wrap_dim(*dim, x.dim()), -1) : flatten(x);
+  const int64_t last = checked_length(lines, -1) - 1;
+  const Tensor sorted = sort(widened(lines)).values;
+  // Float32 cannot hold every rank of a very long row exactly, so such a row uses float64.
+  const bool counts = last < (int64_t{1} << significand_bits(sorted.dtype()));
+  const Tensor shares =
+      to(at_least_1d(given), x.device(), counts ? sorted.dtype() : DType::Float64);
+  // NaN sorts last. Unless it is skipped, it makes every quantile of its row NaN.
+  const Tensor ranks = skips_nan ? shares * last_number_rank(sorted, -1)
+                                 : where(isnan(narrow(sorted, -1, last, 1)), last, shares * last);
+  Tensor y = movedim(to(at_ranks(sorted, ranks, how), x.dtype()), -1, 0);
+  for (int64_t axis = 0; keepdim && axis < x.dim(); ++axis) {
+    if (!dim || axis == wrap_dim(*dim, x.dim())) y = unsqueeze(y, axis + 1);
+  }
+  return given.dim() == 0 ? squeeze(y, 0) : y;
+}
+
 }  // namespace
 
 ValuesIndices median(const Tensor& x, int64_t dim, Flag keepdim) {
@@ -50,6 +81,22 @@ Tensor median(const Tensor& x) {
   return y;
 }
 
+ValuesIndices nanmedian(const Tensor& x, int64_t dim, Flag keepdim) {
+  const Op op("nanmedian");
+  if (x.dim() == 0 || !is_floating_point(x.dtype())) return median(x, dim, keepdim);
+  checked_length(x, dim);
+  const Tensor middle = floor_divide(last_number_rank(x, dim), 2);
+  return picked(x, dim, gather(argsort(detach(x), dim), dim, middle), keepdim);
+}
+
+Tensor nanmedian(const Tensor& x) {
+  const Op op("nanmedian");
+  if (!is_floating_point(x.dtype())) return median(x);
+  // Selecting among the numbers is quicker than sorting them.
+  const Tensor numbers = masked_select(x, logical_not(isnan(x)));
+  return median(numbers.numel() > 0 ? numbers : x);
+}
+
 ValuesIndices mode(const Tensor& x, int64_t dim, Flag keepdim) {
   const Op op("mode");
   if (x.dim() == 0) return sort(x, dim);
@@ -66,27 +113,14 @@ Tensor quantile(const Tensor& x, const Operand& q, std::optional<int64_t> dim, F
                 const QuantileOptions& options) {
   const Op op("quantile");
   WICK_AUTOCAST(quantile, x, q, dim, keepdim, options);
-  check_floating(x, "the input");
-  const Tensor given = q.tensor() != nullptr
-                           ? *q.tensor()
-                           : full({}, q.scalar(), {accumulator_dtype(x.dtype()), x.device()});
-  if (given.dim() > 1) fail(ErrorKind::Shape, "q must be a number or 1-d, not {}", given.shape());
-  check_floating(given, "q");
-  require_all(is_probability(given), "q must be from 0 to 1");
-  const Tensor lines = dim ? movedim(at_least_1d(x), wrap_dim(*dim, x.dim()), -1) : flatten(x);
-  const int64_t last = checked_length(lines, -1) - 1;
-  const Tensor sorted = sort(widened(lines)).values;
-  // Float32 cannot hold every rank of a very long row exactly, so such a row uses float64.
-  const bool counts = last < (int64_t{1} << significand_bits(sorted.dtype()));
-  const Tensor shares =
-      to(at_least_1d(given), x.device(), counts ? sorted.dtype() : DType::Float64);
-  // NaN sorts last, and makes every quantile of its row NaN.
-  const Tensor ranks = where(isnan(narrow(sorted, -1, last, 1)), last, shares * last);
-  Tensor y = movedim(to(at_ranks(sorted, ranks, options.interpolation), x.dtype()), -1, 0);
-  for (int64_t axis = 0; keepdim && axis < x.dim(); ++axis) {
-    if (!dim || axis == wrap_dim(*dim, x.dim())) y = unsqueeze(y, axis + 1);
-  }
-  return given.dim() == 0 ? squeeze(y, 0) : y;
+  return quantiles(x, q, dim, keepdim, options.interpolation, /*skips_nan=*/false);
+}
+
+Tensor nanquantile(const Tensor& x, const Operand& q, std::optional<int64_t> dim, Flag keepdim,
+                   const QuantileOptions& options) {
+  const Op op("nanquantile");
+  WICK_AUTOCAST(nanquantile, x, q, dim, keepdim, options);
+  return quantiles(x, q, dim, keepdim, options.interpolation, /*skips_nan=*/true);
 }
 
 }  // namespace wick

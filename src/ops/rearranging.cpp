@@ -161,4 +161,14 @@ Tensor one_hot(const Tensor& x, const OneHotOptions& options) {
                       expand_as(ones({}, {x.dtype(), x.device()}), positions));
 }
 
+Tensor channel_shuffle(const Tensor& x, int64_t groups) {
+  const Op op("channel_shuffle");
+  if (x.dim() < 3) fail(ErrorKind::Shape, "the input must be [N, C, ...], not {}", x.shape());
+  if (groups < 1) fail(ErrorKind::Value, "there must be at least one group, not {}", groups);
+  if (x.size(1) % groups != 0)
+    fail(ErrorKind::Shape, "the channels of {} do not divide into {} groups", x.shape(), groups);
+  const Tensor channels = view(positions_below(x.size(1), x), {groups, x.size(1) / groups});
+  return select_in_order(x, 1, flatten(t(channels)));
+}
+
 }  // namespace wick

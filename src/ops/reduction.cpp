@@ -363,4 +363,18 @@ Tensor all(const Tensor& x, const Ints& dim, Flag keepdim) {
   return any_or_all(Kind::Min, x, dim, keepdim);
 }
 
+Tensor sum_to_size(const Tensor& x, const Shape& shape) {
+  const Op op("sum_to_size");
+  if (!broadcasts_to(shape, x.shape()))
+    fail(ErrorKind::Shape, "{} does not broadcast to the input's {}", shape, x.shape());
+  // As in PyTorch, a 0-d result is always a sum, and so widens integers.
+  if (shape == x.shape() && !shape.empty()) return x;
+  const int64_t added = x.dim() - std::ssize(shape);
+  Shape dims;
+  for (int64_t dim = 0; dim < x.dim(); ++dim) {
+    if (dim < added || shape[dim - added] != x.size(dim)) dims.push_back(dim);
+  }
+  return reshape(sum(x, dims), shape);
+}
+
 }  // namespace wick

@@ -141,6 +141,20 @@ Scalar identity_element(ScatterReduction reduce, DType dtype) {
   return integer_limit(dtype, !lowest);
 }
 
+Tensor scatter_reduced(const Tensor& x, const Terms& terms, ScatterReduction reduce,
+                       bool include_self) {
+  const Tensor start =
+      include_self ? x : scatter(x, terms.dim, terms.index, identity_element(reduce, x.dtype()));
+  switch (reduce) {
+    case ScatterReduction::Sum: return scatter_copy(ScatterKind::Add, start, terms);
+    case ScatterReduction::Prod: return scatter_product(start, terms);
+    case ScatterReduction::Mean: return scatter_mean(start, terms, include_self);
+    case ScatterReduction::Amax: return scatter_extreme(ScatterKind::Max, start, terms);
+    case ScatterReduction::Amin: return scatter_extreme(ScatterKind::Min, start, terms);
+  }
+  fail(ErrorKind::Value, "{} is not the code of a reduction", static_cast<int>(reduce));
+}
+
 /// The arguments of a scatter that puts the slices of `source` at `index` along `dim`.
 Terms slices_at(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {
   dim = wrap_dim(dim, x.dim());
@@ -189,17 +203,7 @@ Tensor scatter_add_(const Tensor& x, int64_t dim, const Tensor& index, const Ten
 Tensor scatter_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Operand& src,
                       ScatterReduction reduce, const ScatterReduceOptions& options) {
   const Op op("scatter_reduce");
-  const Terms terms(x, dim, index, src);
-  const Tensor start =
-      options.include_self ? x : scatter(x, dim, terms.index, identity_element(reduce, x.dtype()));
-  switch (reduce) {
-    case ScatterReduction::Sum: return scatter_copy(ScatterKind::Add, start, terms);
-    case ScatterReduction::Prod: return scatter_product(start, terms);
-    case ScatterReduction::Mean: return scatter_mean(start, terms, options.include_self);
-    case ScatterReduction::Amax: return scatter_extreme(ScatterKind::Max, start, terms);
-    case ScatterReduction::Amin: return scatter_extreme(ScatterKind::Min, start, terms);
-  }
-  fail(ErrorKind::Value, "{} is not the code of a reduction", static_cast<int>(reduce));
+  return scatter_reduced(x, {x, dim, index, src}, reduce, options.include_self);
 }
 
 Tensor scatter_reduce_(const Tensor& x, int64_t dim, const Tensor& index, const Operand& src,
@@ -220,6 +224,19 @@ Tensor index_add_(const Tensor& x, int64_t dim, const Tensor& index, const Tenso
   const Op op("index_add_");
   return scatter_in_place(ScatterKind::Add, x,
                           scaled_slices_at(x, dim, index, source, options.alpha));
+}
+
+Tensor index_reduce(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
+                    ScatterReduction reduce, const ScatterReduceOptions& options) {
+  const Op op("index_reduce");
+  return scatter_reduced(x, slices_at(x, dim, index, source), reduce, options.include_self);
+}
+
+Tensor index_reduce_(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source,
+                     ScatterReduction reduce, const ScatterReduceOptions& options) {
+  const Op op("index_reduce_");
+  return overwrite(
+      x, index_reduce(before_overwrite(x, {source}), dim, index, source, reduce, options));
 }
 
 Tensor index_copy(const Tensor& x, int64_t dim, const Tensor& index, const Tensor& source) {

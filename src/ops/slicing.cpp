@@ -114,6 +114,13 @@ Tensor narrow(const Tensor& x, int64_t dim, int64_t start, int64_t length) {
   return view_along(x, {wrap_dim(dim, x.dim()), first, length});
 }
 
+Tensor slice(const Tensor& x, int64_t dim, std::optional<int64_t> start, std::optional<int64_t> end,
+             int64_t step) {
+  const Op op("slice");
+  const int64_t size = x.size(dim);
+  return view_along(x, range_of(Slice(start, end, step), wrap_dim(dim, x.dim()), size));
+}
+
 std::vector<Tensor> split(const Tensor& x, int64_t split_size, int64_t dim) {
   const Op op("split");
   if (split_size >= 0 && x.size(dim) == 0) return {narrow(x, dim, 0, 0)};

@@ -66,4 +66,10 @@ Tensor log_softmax(const Tensor& x, int64_t dim, const SoftmaxOptions& options) 
   return softmax_along(to(x, options.dtype.value_or(x.dtype())), dim, true);
 }
 
+Tensor softmin(const Tensor& x, int64_t dim, const SoftmaxOptions& options) {
+  const Op op("softmin");
+  WICK_AUTOCAST(softmin, x, dim, options);
+  return softmax(-x, dim, options);
+}
+
 }  // namespace wick

@@ -59,6 +59,19 @@ Tensor binned(const Tensor& bins, int64_t count, const Tensor& weights) {
   return scatter_add_(zeros_for({count}, weights), 0, bins, expand(weights, bins.shape()));
 }
 
+/// The lowest and the highest edge of a histogram of `x`, which are apart.
+std::array<double, 2> outer_edges(const Tensor& x, const Floats& range) {
+  if (!range.empty() && range.size() != 2)
+    fail(ErrorKind::Value, "the range must be 2 numbers, not {}", range.size());
+  if (range.empty() && x.numel() == 0) return {0, 1};
+  const double low = range.empty() ? amin(detach(x)).item<double>() : range[0];
+  const double high = range.empty() ? amax(detach(x)).item<double>() : range[1];
+  if (!(low <= high) || !std::isfinite(high - low))
+    fail(ErrorKind::Value, "from {} to {} is not a finite range", low, high);
+  const double margin = low == high ? 0.5 : 0;
+  return {low - margin, high + margin};
+}
+
 }  // namespace
 
 MinMax aminmax(const Tensor& x, const Ints& dim, Flag keepdim) {
@@ -141,6 +154,44 @@ Tensor histc(const Tensor& x, const HistcOptions& options) {
                 x.dtype());
   record_undifferentiable(y, {x});
   return y;
+}
+
+Histogram histogram(const Tensor& x, const HistogramOptions& options) {
+  const Op op("histogram");
+  check_floating(x, "the input");
+  if (options.bins < 1)
+    fail(ErrorKind::Value, "there must be at least one bin, not {}", options.bins);
+  const auto [low, high] = outer_edges(x, options.range);
+  const Tensor edges = linspace(low, high, checked_add(options.bins, 1), {x.dtype(), x.device()});
+  return histogram_edges(x, edges, {options.weight, options.density});
+}
+
+Histogram histogram_edges(const Tensor& x, const Tensor& edges,
+                          const HistogramEdgesOptions& options) {
+  const Op op("histogram");
+  check_floating(x, "the input");
+  check_dtype(edges, x.dtype(), "the edges, like the input,");
+  if (edges.dim() != 1 || edges.numel() < 2)
+    fail(ErrorKind::Shape, "the edges must be a vector of 2 or more, not {}", edges.shape());
+  const Tensor& weight = options.weight;
+  if (weight.defined()) {
+    check_shape(weight, x.shape(), "the weight, like the input,");
+    check_dtype(weight, x.dtype(), "the weight, like the input,");
+  }
+  const int64_t bins = edges.numel() - 1;
+  const Tensor bounds = widened(detach(edges));
+  require_all(narrow(bounds, 0, 1, bins) >= narrow(bounds, 0, 0, bins), "the edges must ascend");
+  // Two more bins take what lies below and above the edges. NaN goes above.
+  const Tensor values = widened(flatten(detach(x)));
+  const Tensor places =
+      masked_fill_(bucketize(values, bounds, {.right = true}), values == bounds[bins], bins);
+  const Tensor terms = weight.defined() ? to(flatten(detach(weight)), DType::Float64)
+                                        : ones({}, {DType::Int64, x.device()});
+  Tensor totals = to(narrow(binned(places, bins + 2, terms), 0, 1, bins), DType::Float64);
+  if (options.density) totals = totals / sum(totals) / diff(bounds);
+  Histogram result{to(totals, x.dtype(), {.copy = true}), clone(detach(edges))};
+  record_undifferentiable(result.hist, {x, edges, weight});
+  return result;
 }
 
 Tensor bincount(const Tensor& x, const BincountOptions& options) {

@@ -251,4 +251,14 @@ Tensor detach(const Tensor& x) {
   return alias(x);
 }
 
+Tensor view_as(const Tensor& x, const Tensor& other) {
+  const Op op("view_as");
+  return view(x, other.shape());
+}
+
+Tensor reshape_as(const Tensor& x, const Tensor& other) {
+  const Op op("reshape_as");
+  return reshape(x, other.shape());
+}
+
 }  // namespace wick

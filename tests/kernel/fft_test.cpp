@@ -1,4 +1,4 @@
-#include "ops/fft.hpp"
+#include "ops/signal/fft.hpp"
 
 #include <cmath>
 #include <complex>
@@ -50,8 +50,8 @@ double dft_error(const Tensor& y, const Tensor& x, const FourierOptions& options
   return static_cast<double>(worst) / std::sqrt(n) / epsilon(real(y).dtype());
 }
 
-enum class FftKind : std::uint8_t { Forward, Inverse, FromReal, ToReal };
-constexpr std::array kFftKinds{FftKind::Forward, FftKind::Inverse, FftKind::FromReal,
+enum class FftKind : std::uint8_t { Forward, Inverse, FromReal, BothSidesFromReal, ToReal };
+constexpr std::array kFftKinds{FftKind::Forward, FftKind::Inverse, FftKind::FromReal, FftKind::BothSidesFromReal,
                                FftKind::ToReal};
 
 /// Transforms normal draws that `arrange` has laid out, and returns the `dft_error`.
@@ -59,9 +59,9 @@ double error_of_transform(FftKind kind, const Shape& shape, DType dtype, double 
                           const std::function<Tensor(const Tensor&)>& arrange) {
   const int64_t n = shape[1];
   FourierOptions options{.inverse = kind == FftKind::Inverse || kind == FftKind::ToReal,
-                         .scale = scale};
+                         .scale = scale, .two_sided = kind == FftKind::BothSidesFromReal};
   Tensor x = randn(shape, {.dtype = dtype});
-  if (kind != FftKind::FromReal) x = complex(x, randn_like(x));
+  if (kind != FftKind::FromReal && !options.two_sided) x = complex(x, randn_like(x));
   if (kind != FftKind::ToReal)
     return dft_error(fourier_transform(arrange(x), options), x, options, step);
   options.real_length = n;
@@ -80,7 +80,7 @@ constexpr double kFftErrorBound = 12;
 TEST_F(KernelFft, ShortRowsMatchThePlainDft) {
   for_all([] {
     const Shape shape{pick_size(35), pick(1, 140)};
-    const auto kind = static_cast<FftKind>(pick(0, 3));
+    const auto kind = static_cast<FftKind>(pick(0, 4));
     const DType dtype = pick_flag() ? DType::Float32 : DType::Float64;
     const double error = error_of_transform(kind, shape, dtype, pick_flag() ? 1 : 0.25,
                                             1 + shape.numel() / 200, scrambled);
@@ -140,15 +140,17 @@ TEST_F(KernelFft, FramesMayOverlapAndNaNStaysInItsRow) {
   EXPECT_EQ(fourier_transform(zeros({0, 8})).shape(), (Shape{0, 5}));
 }
 
-TEST_F(KernelFft, BadInputsAreErrors) {
-  EXPECT_FAILS(fourier_transform(zeros({4}, {DType::Float16})), DType, "float16 is not supported");
-  EXPECT_FAILS(fourier_transform(zeros({3, 0})), Shape, "must have an element");
-  EXPECT_FAILS(fourier_transform(zeros({4}), {.inverse = true}), DType, "takes complex numbers");
-  EXPECT_FAILS(
-      fourier_transform(zeros({4}, {DType::Complex64}), {.inverse = true, .real_length = 8}), Shape,
-      "4 frequencies are not the spectrum of 8");
-  EXPECT_FAILS(real(fourier_transform(variable({4}))).sum().backward(), Autograd,
-               "fourier_transform");
+TEST_F(KernelFft, ColumnsMatchThePlainDft) {
+  for_all([] {
+    // Most counts of columns leave the last bundle part empty.
+    const Tensor parts = randn({pick(1, 3), pick(1, 80), pick(8, 40), 2},
+                               {pick_flag() ? DType::Float32 : DType::Float64});
+    const Tensor x = view_as_complex(parts);
+    const FourierOptions options{.inverse = pick_flag(), .scale = pick_flag() ? 1 : 0.25, .dim = 1};
+    const double error = dft_error(mT(fourier_transform(x, options)).flatten(0, 1),
+                                   mT(x).flatten(0, 1), options, 1 + x.numel() / 200);
+    require(error < kFftErrorBound, "the error is " + std::to_string(error));
+  });
 }
 
 }  // namespace

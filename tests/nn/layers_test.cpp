@@ -90,5 +90,28 @@ TEST(LocalResponseNorm, DividesByTheMeanSquareOfTheChannelsAround) {
   EXPECT_FAILS(nn::LocalResponseNorm(0), Value, "the size must be positive");
 }
 
+TEST(Layer, AlphaDropoutAndRReLUDrawOnlyInTraining) {
+  const Tensor x = full({1000}, -1.0);
+  nn::RReLU leaky({.lower = 0.25, .upper = 0.75});
+  nn::AlphaDropout dropout(0.5);
+  EXPECT_GT(leaky(x).std().item<double>(), 0.1);
+  EXPECT_EQ(unique(dropout(x)).values.numel(), 2);
+  leaky.eval();
+  dropout.eval();
+  EXPECT_THAT(leaky(x), IsNear(x / 2));
+  EXPECT_THAT(dropout(x), IsNear(x));
+}
+
+TEST(LinearCrossEntropyLoss, FollowsItsLinearLayerOnceThatIsQuantized) {
+  nn::LinearCrossEntropyLoss loss(8, 5, {.bias = true, .batch_chunk_size = 2});
+  const Tensor x = randn({3, 8});
+  const Tensor target = tensor({4, 0, 2});
+  EXPECT_THAT(loss(x, target), IsNear(cross_entropy(loss.linear(x), target), 1e-5));
+  loss.quantize();
+  ASSERT_TRUE(loss.linear.is_quantized());
+  EXPECT_THAT(loss(x, target), IsNear(cross_entropy(loss.linear(x), target), 1e-5));
+  EXPECT_FAILS(nn::LinearCrossEntropyLoss(8, 5, {.weight = ones({4})}), Shape, "the weight");
+}
+
 }  // namespace
 }  // namespace wick

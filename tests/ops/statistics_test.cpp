@@ -48,6 +48,24 @@ TEST(Statistics, GiveTheTextbookValues) {
   EXPECT_THAT(quantile(holed, 0), HasValues({kNaN}));
 }
 
+TEST(Statistics, CanLeaveOutNaN) {
+  const Tensor x = tensor({{4.0, kNaN, 1.0, kInf}, {kNaN, kNaN, kNaN, kNaN}});
+  EXPECT_THAT(nanmedian(x), HasValues({4}));
+  EXPECT_THAT(nanmedian(x[1]), HasValues({kNaN}));
+  EXPECT_THAT(nanmedian(x, 1).values, HasValues({4, kNaN}));
+  EXPECT_THAT(nanquantile(x, 0.25, 1), HasValues({2.5, kNaN}));
+}
+
+TEST(Statistics, AHistogramsLastBinHasItsUpperEdge) {
+  const Tensor x = tensor({-1.0, 0.0, 1.0, 3.0, 3.5, kNaN});
+  const Tensor edges = tensor({0.0, 1.0, 3.0});
+  EXPECT_THAT(histogram_edges(x, edges).hist, HasValues({1, 2}));
+  EXPECT_THAT(histogram_edges(x, edges, {.weight = x, .density = true}).hist, HasValues({0, 0.5}));
+  EXPECT_THAT(histogram(ones({3}), {.bins = 2}).bin_edges, HasValues({0.5, 1, 1.5}));
+  EXPECT_FAILS(histogram(x), Value, "not a finite range");
+  EXPECT_FAILS(histogram_edges(x, -edges), Value, "the edges must ascend");
+}
+
 TEST(Statistics, ErrorsNameTheCause) {
   const Tensor x = arange(3.0);
   EXPECT_FAILS(topk(x, 4), Value, "k is 4, but dimension -1 of [3] has 3");
@@ -70,6 +88,8 @@ std::vector<GradientRow> statistics_rows() {
       ROW(topk, Real, topk(x[0], 2, 0).values, {4, 2}),
       ROW(median, Real, median(x[0]) + median(x[0], 1).values, {2, 4}),
       ROW(quantile, Real, quantile(x[0], 0.3, 1), {2, 5}),
+      ROW(nanmedian, Real, nanmedian(x[0]) + nanmedian(x[0], 1).values, {2, 4}),
+      ROW(nanquantile, Real, nanquantile(x[0], 0.3, 1), {2, 5}),
       ROW(cov, Positive, cov(x[0], {.aweights = x[1]}), {2, 4}, {4}),
       ROW(nanmean, Real, nanmean(x[0], 0), {3, 2}),
   };

@@ -208,6 +208,8 @@ type NnWithNumLayers struct{ base }
 
 type NnWithNumParameters struct{ base }
 
+type NnWithOutFeatures struct{ base }
+
 type NnWithPaddingMode struct{ base }
 
 type NnWithParam struct{ base }
@@ -1502,6 +1504,15 @@ func (ModelsWithFS) forModelsViTFromPretrained() {}
 
 func (Preset) forModelsViTFromPretrained() {}
 
+type ForNnAlphaDropout interface {
+	Option
+	forNnAlphaDropout()
+}
+
+func (Named) forNnAlphaDropout() {}
+
+func (WithGenerator) forNnAlphaDropout() {}
+
 type ForNnAvgPool1d interface {
 	Option
 	forNnAvgPool1d()
@@ -2145,6 +2156,17 @@ func (WithMinVal) forNnHardtanh() {}
 
 func (WithMaxVal) forNnHardtanh() {}
 
+type ForNnHingeEmbeddingLoss interface {
+	Option
+	forNnHingeEmbeddingLoss()
+}
+
+func (Named) forNnHingeEmbeddingLoss() {}
+
+func (WithMargin) forNnHingeEmbeddingLoss() {}
+
+func (WithReduction) forNnHingeEmbeddingLoss() {}
+
 type ForNnHuberLoss interface {
 	Option
 	forNnHuberLoss()
@@ -2466,6 +2488,35 @@ func (WithGenerator) forNnLinear() {}
 
 func (Preset) forNnLinear() {}
 
+type ForNnLinearCrossEntropyLoss interface {
+	Option
+	forNnLinearCrossEntropyLoss()
+}
+
+func (Named) forNnLinearCrossEntropyLoss() {}
+
+func (NnWithOutFeatures) forNnLinearCrossEntropyLoss() {}
+
+func (NnWithBias) forNnLinearCrossEntropyLoss() {}
+
+func (WithWeight) forNnLinearCrossEntropyLoss() {}
+
+func (WithIgnoreIndex) forNnLinearCrossEntropyLoss() {}
+
+func (WithReduction) forNnLinearCrossEntropyLoss() {}
+
+func (WithLabelSmoothing) forNnLinearCrossEntropyLoss() {}
+
+func (WithBatchChunkSize) forNnLinearCrossEntropyLoss() {}
+
+func (WithDevice) forNnLinearCrossEntropyLoss() {}
+
+func (WithDType) forNnLinearCrossEntropyLoss() {}
+
+func (WithGenerator) forNnLinearCrossEntropyLoss() {}
+
+func (Preset) forNnLinearCrossEntropyLoss() {}
+
 type ForNnLoRA interface {
 	Option
 	forNnLoRA()
@@ -2606,6 +2657,80 @@ func (WithPadding) forNnMaxPool3d() {}
 func (WithDilation) forNnMaxPool3d() {}
 
 func (WithCeilMode) forNnMaxPool3d() {}
+
+type ForNnMaxUnpool1d interface {
+	Option
+	forNnMaxUnpool1d()
+}
+
+func (Named) forNnMaxUnpool1d() {}
+
+func (WithStride) forNnMaxUnpool1d() {}
+
+func (WithPadding) forNnMaxUnpool1d() {}
+
+func (WithOutputSize) forNnMaxUnpool1d() {}
+
+type ForNnMaxUnpool2d interface {
+	Option
+	forNnMaxUnpool2d()
+}
+
+func (Named) forNnMaxUnpool2d() {}
+
+func (WithStride) forNnMaxUnpool2d() {}
+
+func (WithPadding) forNnMaxUnpool2d() {}
+
+func (WithOutputSize) forNnMaxUnpool2d() {}
+
+type ForNnMaxUnpool3d interface {
+	Option
+	forNnMaxUnpool3d()
+}
+
+func (Named) forNnMaxUnpool3d() {}
+
+func (WithStride) forNnMaxUnpool3d() {}
+
+func (WithPadding) forNnMaxUnpool3d() {}
+
+func (WithOutputSize) forNnMaxUnpool3d() {}
+
+type ForNnMultiLabelMarginLoss interface {
+	Option
+	forNnMultiLabelMarginLoss()
+}
+
+func (Named) forNnMultiLabelMarginLoss() {}
+
+func (WithReduction) forNnMultiLabelMarginLoss() {}
+
+type ForNnMultiLabelSoftMarginLoss interface {
+	Option
+	forNnMultiLabelSoftMarginLoss()
+}
+
+func (Named) forNnMultiLabelSoftMarginLoss() {}
+
+func (WithWeight) forNnMultiLabelSoftMarginLoss() {}
+
+func (WithReduction) forNnMultiLabelSoftMarginLoss() {}
+
+type ForNnMultiMarginLoss interface {
+	Option
+	forNnMultiMarginLoss()
+}
+
+func (Named) forNnMultiMarginLoss() {}
+
+func (WithP) forNnMultiMarginLoss() {}
+
+func (WithMargin) forNnMultiMarginLoss() {}
+
+func (WithWeight) forNnMultiMarginLoss() {}
+
+func (WithReduction) forNnMultiMarginLoss() {}
 
 type ForNnMultiheadAttention interface {
 	Option
@@ -2785,6 +2910,19 @@ func (NnWithH0) forNnRNNForward() {}
 
 func (NnWithLengths) forNnRNNForward() {}
 
+type ForNnRReLU interface {
+	Option
+	forNnRReLU()
+}
+
+func (Named) forNnRReLU() {}
+
+func (WithLower) forNnRReLU() {}
+
+func (WithUpper) forNnRReLU() {}
+
+func (WithGenerator) forNnRReLU() {}
+
 type ForNnSmoothL1Loss interface {
 	Option
 	forNnSmoothL1Loss()
@@ -2795,6 +2933,15 @@ func (Named) forNnSmoothL1Loss() {}
 func (WithReduction) forNnSmoothL1Loss() {}
 
 func (WithBeta) forNnSmoothL1Loss() {}
+
+type ForNnSoftMarginLoss interface {
+	Option
+	forNnSoftMarginLoss()
+}
+
+func (Named) forNnSoftMarginLoss() {}
+
+func (WithReduction) forNnSoftMarginLoss() {}
 
 type ForNnSoftplus interface {
 	Option

@@ -3,11 +3,13 @@
 
 #include <wick/nn/op_layers.hpp>
 #include <wick/ops/activation.hpp>
+#include <wick/ops/random.hpp>
 #include <wick/ops/trigonometry.hpp>
 #include <wick/ops/unary.hpp>
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 namespace wick::nn {
 
@@ -43,6 +45,9 @@ struct WICK_API Softsign : detail::Plain<softsign> {};
 
 /// Computes the hyperbolic tangent.
 struct WICK_API Tanh : detail::Plain<tanh> {};
+
+/// Computes `x - tanh(x)`.
+struct WICK_API Tanhshrink : detail::Plain<tanhshrink> {};
 
 /// Keeps positive elements, and maps the others to `alpha * (exp(x / alpha) - 1)`.
 struct WICK_API CELU : detail::WithOptions<celu, EluOptions> {
@@ -99,6 +104,16 @@ class WICK_API Softmax : public Layer {
   std::int64_t dim_;
 };
 
+/// Computes the softmax of `-x` along `dim`.
+class WICK_API Softmin : public Layer {
+ public:
+  explicit Softmin(std::int64_t dim) : dim_(dim) {}
+  [[nodiscard]] Tensor forward(const Tensor& x) const override { return softmin(x, dim_); }
+
+ private:
+  std::int64_t dim_;
+};
+
 /// Computes the logarithm of the softmax along `dim`, without overflow.
 class WICK_API LogSoftmax : public Layer {
  public:
@@ -143,6 +158,26 @@ class WICK_API PReLU : public Layer {
   }
 
   Tensor weight;
+};
+
+struct RReLUOptions {
+  /// The least slope.
+  double lower = 1.0 / 8;
+  /// The largest slope.
+  double upper = 1.0 / 3;
+  std::optional<Generator> generator = {};
+};
+
+/// A leaky ReLU whose negative slopes are random in training mode, and otherwise their mean.
+class WICK_API RReLU : public Layer {
+ public:
+  explicit RReLU(RReLUOptions options = {}) : options_(std::move(options)) {}
+  [[nodiscard]] Tensor forward(const Tensor& x) const override {
+    return rrelu(x, {options_.lower, options_.upper, training(), options_.generator});
+  }
+
+ private:
+  RReLUOptions options_;
 };
 
 }  // namespace wick::nn

@@ -1,4 +1,4 @@
-// Dropout. It acts in training mode only, and scales what it keeps by `1 / (1 - p)`.
+// Dropout. It acts in training mode only. All but `AlphaDropout` scale the rest by `1 / (1 - p)`.
 #pragma once
 
 #include <wick/generator.hpp>
@@ -65,6 +65,12 @@ struct WICK_API Dropout2d : detail::Drops<dropout2d> {
 struct WICK_API Dropout3d : detail::Drops<dropout3d> {
   explicit Dropout3d(const DropoutOptions& options = {}) : Drops(options) {}
   explicit Dropout3d(double p) : Drops({.p = p}) {}
+};
+
+/// The dropout for `SELU`, which keeps a mean of 0 and a variance of 1.
+struct WICK_API AlphaDropout : detail::Drops<alpha_dropout> {
+  explicit AlphaDropout(const DropoutOptions& options = {}) : Drops(options) {}
+  explicit AlphaDropout(double p) : Drops({.p = p}) {}
 };
 
 }  // namespace wick::nn

@@ -52,6 +52,7 @@ class WICK_API Linear : public Layer {
 
  private:
   friend struct detail::LoraAdapter;
+  friend class LinearCrossEntropyLoss;
 
   void quantize_own(detail::Quantizer& quantizer) override;
 

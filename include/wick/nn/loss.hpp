@@ -1,11 +1,13 @@
 // Losses and distances. Each applies an op, and takes that op's tensors and options.
 #pragma once
 
+#include <wick/nn/linear.hpp>
 #include <wick/nn/module.hpp>
 #include <wick/ops/distance.hpp>
 #include <wick/ops/loss.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 namespace wick::detail {
@@ -104,6 +106,34 @@ struct WICK_API SmoothL1Loss : detail::Compares<smooth_l1_loss, SmoothL1LossOpti
   explicit SmoothL1Loss(const SmoothL1LossOptions& options = {}) : Compares(options) {}
 };
 
+/// A hinge loss on distances, with targets of 1 for similar pairs and -1 for others.
+struct WICK_API HingeEmbeddingLoss
+    : detail::Compares<hinge_embedding_loss, HingeEmbeddingLossOptions> {
+  explicit HingeEmbeddingLoss(const HingeEmbeddingLossOptions& options = {}) : Compares(options) {}
+};
+
+/// The logistic loss, for targets of 1 and -1.
+struct WICK_API SoftMarginLoss : detail::Compares<soft_margin_loss, ReductionOptions> {
+  explicit SoftMarginLoss(const ReductionOptions& options = {}) : Compares(options) {}
+};
+
+/// The multi-class hinge loss, from scores and class indices.
+struct WICK_API MultiMarginLoss : detail::Compares<multi_margin_loss, MultiMarginLossOptions> {
+  explicit MultiMarginLoss(const MultiMarginLossOptions& options = {}) : Compares(options) {}
+};
+
+/// A hinge loss for several classes in each row. The target lists them up to a first -1.
+struct WICK_API MultiLabelMarginLoss : detail::Compares<multilabel_margin_loss, ReductionOptions> {
+  explicit MultiLabelMarginLoss(const ReductionOptions& options = {}) : Compares(options) {}
+};
+
+/// The binary cross entropy between logits and targets, averaged over the classes.
+struct WICK_API MultiLabelSoftMarginLoss
+    : detail::Compares<multilabel_soft_margin_loss, BinaryCrossEntropyOptions> {
+  explicit MultiLabelSoftMarginLoss(const BinaryCrossEntropyOptions& options = {})
+      : Compares(options) {}
+};
+
 /// A loss on the cosine of two inputs, with targets of 1 for similar pairs and -1 for others.
 struct WICK_API CosineEmbeddingLoss
     : detail::ComparesThree<cosine_embedding_loss, MarginLossOptions> {
@@ -145,6 +175,42 @@ class WICK_API CTCLoss : public Module {
 
  private:
   CtcLossOptions options_;
+};
+
+struct LinearCrossEntropyLossOptions {
+  /// The sizes of the logits after the classes, for a target with more dimensions.
+  Ints out_features = {};
+  bool bias = false;
+  /// One weight for each class.
+  OptionalTensor weight = {};
+  /// Targets with this value contribute nothing to the loss or the gradient.
+  std::int64_t ignore_index = -100;
+  Reduction reduction = Reduction::Mean;
+  /// The share of each target that is spread evenly over all classes.
+  double label_smoothing = 0;
+  /// The rows in a chunk. The default follows from the number of classes.
+  std::optional<std::int64_t> batch_chunk_size = {};
+  std::optional<Device> device = {};
+  DType dtype = DType::Float32;
+  std::optional<Generator> generator = {};
+};
+
+/// A linear layer and the cross entropy of its logits, which are never all in memory. A layer that
+/// is quantized or has a LoRA adapter computes them all at once.
+class WICK_API LinearCrossEntropyLoss : public BinaryLayer {
+ public:
+  LinearCrossEntropyLoss(std::int64_t in_features, std::int64_t num_classes,
+                         const LinearCrossEntropyLossOptions& options = {});
+
+  void members(Members& member) override;
+  [[nodiscard]] Tensor forward(const Tensor& x, const Tensor& target) const override;
+
+  Linear linear;
+
+ private:
+  /// The shape of one row's logits.
+  Shape logits_;
+  LinearCrossEntropyOptions options_;
 };
 
 struct CosineSimilarityOptions {

@@ -34,6 +34,20 @@ class WICK_API AdaptiveMaxPool : public WithArgument<Op, Ints, nn::MaxPoolBase> 
   }
 };
 
+template <auto Op>
+class WICK_API MaxUnpool : public nn::BinaryLayer {
+ public:
+  MaxUnpool(Ints kernel_size, MaxUnpoolOptions options)
+      : kernel_size_(std::move(kernel_size)), options_(std::move(options)) {}
+  [[nodiscard]] Tensor forward(const Tensor& x, const Tensor& indices) const override {
+    return Op(x, indices, kernel_size_, options_);
+  }
+
+ private:
+  Ints kernel_size_;
+  MaxUnpoolOptions options_;
+};
+
 }  // namespace wick::detail
 
 namespace wick::nn {
@@ -105,6 +119,24 @@ struct WICK_API AdaptiveAvgPool2d : detail::WithArgument<adaptive_avg_pool2d, In
 /// Takes the means of [N, C, D, H, W], over windows that give `output_size`.
 struct WICK_API AdaptiveAvgPool3d : detail::WithArgument<adaptive_avg_pool3d, Ints> {
   explicit AdaptiveAvgPool3d(const Ints& output_size) : WithArgument(output_size) {}
+};
+
+/// Puts each maximum of `MaxPool1d` back at its index, with zeros elsewhere.
+struct WICK_API MaxUnpool1d : detail::MaxUnpool<max_unpool1d> {
+  explicit MaxUnpool1d(const Ints& kernel_size, const MaxUnpoolOptions& options = {})
+      : MaxUnpool(kernel_size, options) {}
+};
+
+/// Puts each maximum of `MaxPool2d` back at its index, with zeros elsewhere.
+struct WICK_API MaxUnpool2d : detail::MaxUnpool<max_unpool2d> {
+  explicit MaxUnpool2d(const Ints& kernel_size, const MaxUnpoolOptions& options = {})
+      : MaxUnpool(kernel_size, options) {}
+};
+
+/// Puts each maximum of `MaxPool3d` back at its index, with zeros elsewhere.
+struct WICK_API MaxUnpool3d : detail::MaxUnpool<max_unpool3d> {
+  explicit MaxUnpool3d(const Ints& kernel_size, const MaxUnpoolOptions& options = {})
+      : MaxUnpool(kernel_size, options) {}
 };
 
 }  // namespace wick::nn

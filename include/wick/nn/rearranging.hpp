@@ -56,6 +56,11 @@ struct WICK_API PixelUnshuffle : detail::WithArgument<pixel_unshuffle, std::int6
   explicit PixelUnshuffle(std::int64_t downscale_factor) : WithArgument(downscale_factor) {}
 };
 
+/// Splits the channels of [N, C, ...] into `groups`, and interleaves them.
+struct WICK_API ChannelShuffle : detail::WithArgument<channel_shuffle, std::int64_t> {
+  explicit ChannelShuffle(std::int64_t groups) : WithArgument(groups) {}
+};
+
 /// Copies each sliding window of an image into a column, as im2col does.
 struct WICK_API Unfold : detail::WithKernel<Im2colOptions, im2col> {
   explicit Unfold(const Ints& kernel_size, const Im2colOptions& options = {})

@@ -1,71 +1,28 @@
 // Fourier transforms, window functions and mel filters.
-#include <wick/autograd.hpp>
-
 #include <cmath>
 #include <numbers>
 
 #include "models/onnx/operators/axes.hpp"
-#include "ops/fft.hpp"
 
 namespace wick::onnx {
 namespace {
 
-/// The unnormalised transform of complex numbers along the last axis. The FFT kernel has no
-/// gradient, but the transform is linear, and its adjoint is the transform in the other direction.
-Tensor complex_transform(const Tensor& z, bool inverse) {
-  using Tensors = std::vector<Tensor>;
-  const auto forward = [inverse](FunctionContext&, const Tensors& inputs) {
-    const Tensor y = fourier_transform(inputs[0].to(Device::cpu()), {.inverse = inverse});
-    return Tensors{y.to(inputs[0].device())};
-  };
-  const auto backward = [inverse](FunctionContext&, const Tensors& grads) {
-    return Tensors{complex_transform(grads[0], !inverse)};
-  };
-  return Function("DFT", forward, backward).apply({z})[0];
-}
-
-/// ONNX ends a signal with an axis of one real number, or of a real and an imaginary part.
+/// ONNX ends a signal with an axis of one real number, or of a real and an imaginary part. The
+/// numbers go to the CPU, as only it has an FFT.
 Tensor as_numbers(const Tensor& x) {
   if (x.size(-1) != 1 && x.size(-1) != 2)
     fail(ErrorKind::Shape, "the last axis of a signal must have 1 or 2 entries: {}", x.shape());
   if (!is_floating_point(x.dtype()))
     fail(ErrorKind::DType, "a signal must hold floats, not {}", x.dtype());
-  return x.size(-1) == 1 ? x.squeeze(-1) : complex(x.select(-1, 0), x.select(-1, 1));
-}
-
-Tensor as_complex(const Tensor& x) { return is_complex(x.dtype()) ? x : complex(x, zeros_like(x)); }
-
-/// The first n / 2 + 1 frequencies of a real signal.
-Tensor half_spectrum(const Tensor& x) {
-  // The real kernel does half the work.
-  if (!is_grad_enabled() || !x.requires_grad())
-    return fourier_transform(x.detach().to(Device::cpu())).to(x.device());
-  return complex_transform(as_complex(x), false).narrow(-1, 0, x.size(-1) / 2 + 1);
+  return (x.size(-1) == 1 ? x.squeeze(-1) : complex(x.select(-1, 0), x.select(-1, 1)))
+      .to(Device::cpu());
 }
 
 /// The forward transform along the last axis. A one-sided one leaves out the negative frequencies.
-Tensor spectrum_of(const Tensor& x, bool onesided) {
-  if (is_complex(x.dtype())) {
-    if (onesided) fail(ErrorKind::Value, "a one-sided transform takes a real signal");
-    return complex_transform(x, false);
-  }
-  Tensor half = half_spectrum(x);
-  if (onesided) return half;
-  return cat({half, conj(flip(half.narrow(-1, 1, x.size(-1) - half.size(-1)), -1))}, -1);
-}
-
-Tensor with_length(const Tensor& x, int64_t length) {
-  return padded(x, {0}, {length - x.size(-1)});
-}
-
-/// The real signal of a one-sided spectrum.
-Tensor real_signal(const Tensor& spectrum, int64_t length) {
-  // Each frequency that has a negative twin stands for both.
-  const Tensor bins = positions(length / 2 + 1, spectrum.device());
-  const Tensor counts = where(logical_and(bins > 0, bins * 2 < length), 2, 1);
-  const Tensor whole =
-      with_length(with_length(as_complex(spectrum), bins.numel()) * counts, length);
-  return real(complex_transform(whole, true)) / length;
+Tensor spectrum_of(const Tensor& x, int64_t length, bool onesided) {
+  if (onesided && is_complex(x.dtype()))
+    fail(ErrorKind::Value, "a one-sided transform takes a real signal");
+  return onesided ? rfft(x, length) : fft(x, length);
 }
 
 Tensor discrete_fourier_transform(const Call& c) {
@@ -77,11 +34,9 @@ Tensor discrete_fourier_transform(const Call& c) {
   const bool gives_reals = c.flag("inverse") && c.flag("onesided");
   const int64_t length = positive(
       c.integer_or(1, gives_reals ? checked_mul(2, x.size(-1) - 1) : x.size(-1)), "dft_length");
-  if (gives_reals) return real_signal(x, length).movedim(-1, axis).unsqueeze(-1);
-  const Tensor y = c.flag("inverse")
-                       ? complex_transform(as_complex(with_length(x, length)), true) / length
-                       : spectrum_of(with_length(x, length), c.flag("onesided"));
-  return view_as_real(y.movedim(-1, axis));
+  if (gives_reals) return irfft(x, length).movedim(-1, axis).unsqueeze(-1).to(c[0].device());
+  const Tensor y = c.flag("inverse") ? ifft(x, length) : spectrum_of(x, length, c.flag("onesided"));
+  return view_as_real(y.movedim(-1, axis)).to(c[0].device());
 }
 
 Tensor short_time_fourier_transform(const Call& c) {
@@ -94,9 +49,10 @@ Tensor short_time_fourier_transform(const Call& c) {
                            positive(c.given(1).item<int64_t>(), "frame_step"));
   if (window.defined()) {
     check_count(window.numel(), length, "the window");
-    frames = frames * window.flatten();
+    frames = frames * window.flatten().to(Device::cpu());
   }
-  return view_as_real(spectrum_of(frames, c.flag("onesided", true) && !is_complex(x.dtype())));
+  const bool onesided = c.flag("onesided", true) && !is_complex(x.dtype());
+  return view_as_real(spectrum_of(frames, length, onesided)).to(c[0].device());
 }
 
 /// Adding 0 drops the sign of a zero, so a negative real number always has the phase pi.

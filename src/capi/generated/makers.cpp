@@ -59,6 +59,11 @@ static std::unique_ptr<Module> make_Tanh(wick_values arguments) {
   return std::make_unique<Tanh>();
 }
 
+static std::unique_ptr<Module> make_Tanhshrink(wick_values arguments) {
+  capi::bind_arguments(arguments);
+  return std::make_unique<Tanhshrink>();
+}
+
 static std::unique_ptr<Module> make_CELU(wick_values arguments) {
   EluOptions options;
   bind_options(arguments, options);
@@ -119,6 +124,12 @@ static std::unique_ptr<Module> make_Softmax(wick_values arguments) {
   return std::make_unique<Softmax>(dim);
 }
 
+static std::unique_ptr<Module> make_Softmin(wick_values arguments) {
+  std::int64_t dim = {};
+  capi::bind_arguments(arguments, capi::needed("dim", dim));
+  return std::make_unique<Softmin>(dim);
+}
+
 static std::unique_ptr<Module> make_LogSoftmax(wick_values arguments) {
   std::int64_t dim = {};
   capi::bind_arguments(arguments, capi::needed("dim", dim));
@@ -136,6 +147,12 @@ static std::unique_ptr<Module> make_PReLU(wick_values arguments) {
   PReLUOptions options;
   bind_options(arguments, options);
   return std::make_unique<PReLU>(options);
+}
+
+static std::unique_ptr<Module> make_RReLU(wick_values arguments) {
+  RReLUOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<RReLU>(options);
 }
 
 }  // namespace wick::nn
@@ -234,6 +251,12 @@ static std::unique_ptr<Module> make_Dropout3d(wick_values arguments) {
   DropoutOptions options;
   bind_options(arguments, options);
   return std::make_unique<Dropout3d>(options);
+}
+
+static std::unique_ptr<Module> make_AlphaDropout(wick_values arguments) {
+  DropoutOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<AlphaDropout>(options);
 }
 
 }  // namespace wick::nn
@@ -420,6 +443,36 @@ static std::unique_ptr<Module> make_SmoothL1Loss(wick_values arguments) {
   return std::make_unique<SmoothL1Loss>(options);
 }
 
+static std::unique_ptr<Module> make_HingeEmbeddingLoss(wick_values arguments) {
+  HingeEmbeddingLossOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<HingeEmbeddingLoss>(options);
+}
+
+static std::unique_ptr<Module> make_SoftMarginLoss(wick_values arguments) {
+  ReductionOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<SoftMarginLoss>(options);
+}
+
+static std::unique_ptr<Module> make_MultiMarginLoss(wick_values arguments) {
+  MultiMarginLossOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<MultiMarginLoss>(options);
+}
+
+static std::unique_ptr<Module> make_MultiLabelMarginLoss(wick_values arguments) {
+  ReductionOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<MultiLabelMarginLoss>(options);
+}
+
+static std::unique_ptr<Module> make_MultiLabelSoftMarginLoss(wick_values arguments) {
+  BinaryCrossEntropyOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<MultiLabelSoftMarginLoss>(options);
+}
+
 static std::unique_ptr<Module> make_CosineEmbeddingLoss(wick_values arguments) {
   MarginLossOptions options;
   bind_options(arguments, options);
@@ -448,6 +501,14 @@ static std::unique_ptr<Module> make_CTCLoss(wick_values arguments) {
   CtcLossOptions options;
   bind_options(arguments, options);
   return std::make_unique<CTCLoss>(options);
+}
+
+static std::unique_ptr<Module> make_LinearCrossEntropyLoss(wick_values arguments) {
+  std::int64_t in_features = {};
+  std::int64_t num_classes = {};
+  LinearCrossEntropyLossOptions options;
+  bind_options(arguments, options, capi::needed("in_features", in_features), capi::needed("num_classes", num_classes));
+  return std::make_unique<LinearCrossEntropyLoss>(in_features, num_classes, options);
 }
 
 static std::unique_ptr<Module> make_CosineSimilarity(wick_values arguments) {
@@ -619,6 +680,27 @@ static std::unique_ptr<Module> make_AdaptiveAvgPool3d(wick_values arguments) {
   return std::make_unique<AdaptiveAvgPool3d>(output_size);
 }
 
+static std::unique_ptr<Module> make_MaxUnpool1d(wick_values arguments) {
+  Ints kernel_size = {};
+  MaxUnpoolOptions options;
+  bind_options(arguments, options, capi::needed("kernel_size", kernel_size));
+  return std::make_unique<MaxUnpool1d>(kernel_size, options);
+}
+
+static std::unique_ptr<Module> make_MaxUnpool2d(wick_values arguments) {
+  Ints kernel_size = {};
+  MaxUnpoolOptions options;
+  bind_options(arguments, options, capi::needed("kernel_size", kernel_size));
+  return std::make_unique<MaxUnpool2d>(kernel_size, options);
+}
+
+static std::unique_ptr<Module> make_MaxUnpool3d(wick_values arguments) {
+  Ints kernel_size = {};
+  MaxUnpoolOptions options;
+  bind_options(arguments, options, capi::needed("kernel_size", kernel_size));
+  return std::make_unique<MaxUnpool3d>(kernel_size, options);
+}
+
 }  // namespace wick::nn
 
 namespace wick::nn {
@@ -652,6 +734,12 @@ static std::unique_ptr<Module> make_PixelUnshuffle(wick_values arguments) {
   std::int64_t downscale_factor = {};
   capi::bind_arguments(arguments, capi::needed("downscale_factor", downscale_factor));
   return std::make_unique<PixelUnshuffle>(downscale_factor);
+}
+
+static std::unique_ptr<Module> make_ChannelShuffle(wick_values arguments) {
+  std::int64_t groups = {};
+  capi::bind_arguments(arguments, capi::needed("groups", groups));
+  return std::make_unique<ChannelShuffle>(groups);
 }
 
 static std::unique_ptr<Module> make_Unfold(wick_values arguments) {
@@ -1146,6 +1234,7 @@ std::span<const LayerMaker> layer_makers() {
       {"SiLU", wick::nn::make_SiLU},
       {"Softsign", wick::nn::make_Softsign},
       {"Tanh", wick::nn::make_Tanh},
+      {"Tanhshrink", wick::nn::make_Tanhshrink},
       {"CELU", wick::nn::make_CELU},
       {"ELU", wick::nn::make_ELU},
       {"GELU", wick::nn::make_GELU},
@@ -1156,9 +1245,11 @@ std::span<const LayerMaker> layer_makers() {
       {"Softshrink", wick::nn::make_Softshrink},
       {"GLU", wick::nn::make_GLU},
       {"Softmax", wick::nn::make_Softmax},
+      {"Softmin", wick::nn::make_Softmin},
       {"LogSoftmax", wick::nn::make_LogSoftmax},
       {"Threshold", wick::nn::make_Threshold},
       {"PReLU", wick::nn::make_PReLU},
+      {"RReLU", wick::nn::make_RReLU},
       {"MultiheadAttention", wick::nn::make_MultiheadAttention},
       {"Conv1d", wick::nn::make_Conv1d},
       {"Conv2d", wick::nn::make_Conv2d},
@@ -1170,6 +1261,7 @@ std::span<const LayerMaker> layer_makers() {
       {"Dropout1d", wick::nn::make_Dropout1d},
       {"Dropout2d", wick::nn::make_Dropout2d},
       {"Dropout3d", wick::nn::make_Dropout3d},
+      {"AlphaDropout", wick::nn::make_AlphaDropout},
       {"Embedding", wick::nn::make_Embedding},
       {"EmbeddingBag", wick::nn::make_EmbeddingBag},
       {"Linear", wick::nn::make_Linear},
@@ -1184,11 +1276,17 @@ std::span<const LayerMaker> layer_makers() {
       {"NLLLoss", wick::nn::make_NLLLoss},
       {"PoissonNLLLoss", wick::nn::make_PoissonNLLLoss},
       {"SmoothL1Loss", wick::nn::make_SmoothL1Loss},
+      {"HingeEmbeddingLoss", wick::nn::make_HingeEmbeddingLoss},
+      {"SoftMarginLoss", wick::nn::make_SoftMarginLoss},
+      {"MultiMarginLoss", wick::nn::make_MultiMarginLoss},
+      {"MultiLabelMarginLoss", wick::nn::make_MultiLabelMarginLoss},
+      {"MultiLabelSoftMarginLoss", wick::nn::make_MultiLabelSoftMarginLoss},
       {"CosineEmbeddingLoss", wick::nn::make_CosineEmbeddingLoss},
       {"GaussianNLLLoss", wick::nn::make_GaussianNLLLoss},
       {"MarginRankingLoss", wick::nn::make_MarginRankingLoss},
       {"TripletMarginLoss", wick::nn::make_TripletMarginLoss},
       {"CTCLoss", wick::nn::make_CTCLoss},
+      {"LinearCrossEntropyLoss", wick::nn::make_LinearCrossEntropyLoss},
       {"CosineSimilarity", wick::nn::make_CosineSimilarity},
       {"PairwiseDistance", wick::nn::make_PairwiseDistance},
       {"BatchNorm1d", wick::nn::make_BatchNorm1d},
@@ -1213,11 +1311,15 @@ std::span<const LayerMaker> layer_makers() {
       {"AdaptiveAvgPool1d", wick::nn::make_AdaptiveAvgPool1d},
       {"AdaptiveAvgPool2d", wick::nn::make_AdaptiveAvgPool2d},
       {"AdaptiveAvgPool3d", wick::nn::make_AdaptiveAvgPool3d},
+      {"MaxUnpool1d", wick::nn::make_MaxUnpool1d},
+      {"MaxUnpool2d", wick::nn::make_MaxUnpool2d},
+      {"MaxUnpool3d", wick::nn::make_MaxUnpool3d},
       {"Identity", wick::nn::make_Identity},
       {"Flatten", wick::nn::make_Flatten},
       {"Unflatten", wick::nn::make_Unflatten},
       {"PixelShuffle", wick::nn::make_PixelShuffle},
       {"PixelUnshuffle", wick::nn::make_PixelUnshuffle},
+      {"ChannelShuffle", wick::nn::make_ChannelShuffle},
       {"Unfold", wick::nn::make_Unfold},
       {"Upsample", wick::nn::make_Upsample},
       {"ZeroPad1d", wick::nn::make_ZeroPad1d},

@@ -149,6 +149,28 @@ void bind_options(wick_values values, CrossEntropyOptions& options, const Leadin
 }
 
 template <class... Leading>
+void bind_options(wick_values values, ReductionOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(reduction));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, HingeEmbeddingLossOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(margin),
+      WICK_OPTION(reduction));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, MultiMarginLossOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(p),
+      WICK_OPTION(margin),
+      WICK_OPTION(weight),
+      WICK_OPTION(reduction));
+}
+
+template <class... Leading>
 void bind_options(wick_values values, MaxPoolOptions& options, const Leading&... leading) {
   capi::bind_arguments(values, leading...,
       WICK_OPTION(stride),
@@ -165,6 +187,14 @@ void bind_options(wick_values values, AvgPoolOptions& options, const Leading&...
       WICK_OPTION(ceil_mode),
       WICK_OPTION(count_include_pad),
       WICK_OPTION(divisor_override));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, MaxUnpoolOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(stride),
+      WICK_OPTION(padding),
+      WICK_OPTION(output_size));
 }
 
 template <class... Leading>
@@ -205,6 +235,14 @@ void bind_options(wick_values values, PReLUOptions& options, const Leading&... l
       WICK_OPTION(init),
       WICK_OPTION(device),
       WICK_OPTION(dtype));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, RReLUOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(lower),
+      WICK_OPTION(upper),
+      WICK_OPTION(generator));
 }
 
 }  // namespace wick::nn
@@ -413,6 +451,21 @@ void bind_options(wick_values values, LoraOptions& options, const Leading&... le
 }  // namespace wick::nn
 
 namespace wick::nn {
+
+template <class... Leading>
+void bind_options(wick_values values, LinearCrossEntropyLossOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(out_features),
+      WICK_OPTION(bias),
+      WICK_OPTION(weight),
+      WICK_OPTION(ignore_index),
+      WICK_OPTION(reduction),
+      WICK_OPTION(label_smoothing),
+      WICK_OPTION(batch_chunk_size),
+      WICK_OPTION(device),
+      WICK_OPTION(dtype),
+      WICK_OPTION(generator));
+}
 
 template <class... Leading>
 void bind_options(wick_values values, CosineSimilarityOptions& options, const Leading&... leading) {
