@@ -100,6 +100,14 @@ _add(
 )
 _add("digamma lgamma log log10 log1p log2 reciprocal rsqrt sinc sqrt", lambda m: _of(m.positive()))
 _add("acos asin atanh erfinv tan", lambda m: _of(m.uniform(-0.99, 0.99)))
+_add(
+    """i0 special.i0e special.i1 special.i1e special.bessel_j0 special.bessel_j1 special.erfcx
+    special.ndtr special.log_ndtr frexp rrelu""",
+    lambda m: _of(m.x()),
+)
+_add("special.entr special.ndtri", lambda m: _of(m.share()))
+_add("polygamma", lambda m: _of(m.positive(), 2))
+_add("mvlgamma", lambda m: _of(m.uniform(1.1, 9), 3))
 _add("acosh", lambda m: _of(m.uniform(1.1, 9)))
 _add("logit", lambda m: _of(m.share()))
 _add("logical_not", lambda m: _of(m.mask()))
@@ -124,6 +132,10 @@ _add(
     lambda m: _of(m.x(), m.x()),
 )
 _add("div floor_divide fmod remainder xlogy", lambda m: _of(m.x(), m.positive()))
+_add("logaddexp2 ldexp", lambda m: _of(m.x(), m.x()))
+_add("special.xlog1py", lambda m: _of(m.x(), m.positive()))
+_add("float_power igamma igammac", lambda m: _of(m.positive(), m.positive()))
+_add("special.zeta", lambda m: _of(m.uniform(1.1, 9).detach(), m.positive()))
 _add("pow polar", lambda m: _of(m.positive(), m.x()))
 _add("add:broadcast mul:broadcast", lambda m: _of(m.x(), m.x(32, 1, 1)))
 _add("logical_and logical_or logical_xor", lambda m: _of(m.mask(), m.mask()))
@@ -232,6 +244,9 @@ _add("as_strided", lambda m: _of(m.x(COUNT), MATRIX, (1, 1024)))
 _add("zeros ones randn", lambda m: _of(IMAGES))
 _add("zeros_like ones_like rand_like randn_like", lambda m: _of(m.x()))
 _add("uniform exponential zero_", lambda m: _of(m.x().detach()))
+_add("cauchy log_normal", lambda m: _of(m.x().detach()))
+_add("geometric", lambda m: _of(m.x().detach(), 0.2))
+_add("alpha_dropout", lambda m: _of(m.x(), p=0.1, training=True))
 _add("full", lambda m: _of(IMAGES, 0.5))
 _add("full_like", lambda m: _of(m.x(), 0.5))
 _add("eye", lambda m: _of(1024))

@@ -62,7 +62,7 @@ def _combinations(name: str, sample: Sample, dtype: torch.dtype) -> Iterator[Sam
             harmless = (rows.abs() != 1).all(1) & (name != "lcm")
             rows = rows[(rows != values[0]).all(1) | harmless]
         # One division by 0, or one negative power, is an error for the whole tensor.
-        parts = [rows[rows[:, 1] > 0], rows[rows[:, 1] == 0], rows[rows[:, 1] < 0]]
+        parts = [rows[rows[:, 1].double().sign() == sign] for sign in (1, 0, -1)]
     for part in parts:
         combined = _replaced(sample, dtype, iter(part.t().contiguous()))
         # A mask must broadcast to the new shape.

@@ -1,4 +1,4 @@
-// The kernels that have no input: ranges, and random numbers from the counter-based Philox
+// The kernels that generate values: ranges, and random numbers from the counter-based Philox
 // generator. An element's value depends only on its position, so threads can fill any part of the
 // output. Permutations are the exception: one thread runs a Fisher-Yates shuffle.
 #include <algorithm>
@@ -13,6 +13,7 @@
 #include "cpu/working_type.hpp"
 #include "kernel/draws.hpp"
 #include "kernel/formulas.hpp"
+#include "kernel/rejection_draws.hpp"
 
 namespace wick::cpu {
 namespace {
@@ -87,6 +88,16 @@ void fill_normal_floats(const Random& random, const View& y) {
   });
 }
 
+void fill_by_rejection(const Random& random, const View& y, const View& parameters) {
+  const kernel::RejectionDraw draw(random);
+  generate<double>(y, [&](double* values, int64_t first, int64_t count) {
+    converter<double>(y.dtype).load(
+        values, {parameters.data + first * element_size(y.dtype), 1, 0, count, 1});
+    for (int64_t i = 0; i < count; ++i)
+      values[i] = draw(values[i], random.seed, random.offset + first + i);
+  });
+}
+
 void fill_permutation(const Random& random, const View& y) {
   const Buffer<int64_t> order(y.count);
   for (int64_t i = 0; i < y.count; ++i) {
@@ -111,7 +122,9 @@ void run(const kernel::Range& range, const Operands& operands) {
 
 void run(const Random& random, const Operands& operands) {
   const View& y = operands.out();
-  if (random.kind == Random::Kind::Permutation) {
+  if (random.kind >= Random::Kind::Gamma) {
+    fill_by_rejection(random, y, operands.in(1));
+  } else if (random.kind == Random::Kind::Permutation) {
     fill_permutation(random, y);
   } else if (random.kind == Random::Kind::Integer) {
     fill_random<int64_t>(random, y, kernel::IntegerDraws(random));

@@ -34,7 +34,10 @@
   X(AbsoluteErrorGrad, 3) X(Huber, 3) X(HuberGrad, 4) X(BinaryCrossEntropy, 2)                     \
   X(BinaryCrossEntropyGrad, 3) X(LogitCrossEntropy, 2) X(LogitCrossEntropyGrad, 3)                 \
   X(KlDivergence, 2) X(KlDivergenceGrad, 3) X(PoissonNll, 2) X(PoissonNllGrad, 3)                  \
-  X(GaussianNll, 2) X(GaussianNllGrad, 3)
+  X(GaussianNll, 2) X(GaussianNllGrad, 3) X(Xlog1py, 2) X(LogAddExp2, 2) X(Entr, 1) X(Erfcx, 1)    \
+  X(Ndtr, 1) X(LogNdtr, 1) X(Ndtri, 1) X(BesselI0, 1) X(BesselI0e, 1) X(BesselI1, 1)               \
+  X(BesselI1e, 1) X(BesselJ0, 1) X(BesselJ1, 1) X(Zeta, 2) X(Igamma, 2) X(Igammac, 2)              \
+  X(GammaQuantileSlope, 2) X(Mantissa, 1) X(Exponent, 1) X(Ldexp, 2)
 #define WICK_FORMULAS(X) WICK_COMMON_FORMULAS(X) WICK_RARE_FORMULAS(X)
 // clang-format on
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "kernel/formula.hpp"
+#include "kernel/incomplete_gamma.hpp"
 #include "kernel/scalar_math.hpp"
 
 #define WICK_FORMULA(name, Domain, parameters, expression) \

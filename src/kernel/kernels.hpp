@@ -37,13 +37,23 @@ struct Range {
   std::optional<Scalar> end;
 };
 
-/// y <- start?. Fills a contiguous y from the Philox blocks that begin at counter `offset`. In a
-/// CUDA graph, `start` holds two int64: the seed, and a number to add to the offset.
+/// y <- start?, parameters?. Fills a contiguous y from the Philox blocks that begin at counter
+/// `offset`. In a CUDA graph, `start` holds two int64: the seed, and a number to add to the offset.
+/// Gamma and Poisson take a counter for each element, and contiguous parameters like y.
 struct Random {
-  enum class Kind : std::uint8_t { Uniform, Normal, Bernoulli, Integer, Permutation };
+  enum class Kind : std::uint8_t {
+    Uniform,
+    Normal,
+    Bernoulli,
+    Integer,
+    Permutation,
+    Gamma,
+    Poisson
+  };
   Kind kind;
   /// These are the bounds for Uniform and Integer, and the mean and the standard deviation for
-  /// Normal. For Bernoulli, they are the probability of a nonzero value, and that value.
+  /// Normal. For Bernoulli, they are the probability of a nonzero value, and that value. For Gamma,
+  /// the first is the least result.
   Scalar first = 0;
   Scalar second = 0;
   std::uint64_t seed = 0;

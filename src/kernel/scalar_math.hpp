@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <numbers>
 
+#include "kernel/fits.hpp"
 #include "kernel/host_device.hpp"
 #include "kernel/special_functions.hpp"
 
@@ -19,8 +20,8 @@ namespace wick::kernel::formulas {
 using std::abs, std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atan2, std::atanh;
 using std::ceil, std::copysign, std::cos, std::cosh, std::erf, std::erfc, std::exp, std::exp2;
 using std::expm1, std::floor, std::fmod, std::hypot, std::log, std::log10, std::log1p, std::log2;
+using std::fma, std::trunc;
 using std::nearbyint, std::pow, std::signbit, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
-using std::trunc;
 
 template <class T>
 concept Integer = std::same_as<T, std::int64_t>;
@@ -240,13 +241,17 @@ WICK_HOST_DEVICE T polygamma(T x, T order) {
 
 template <Float T>
 WICK_HOST_DEVICE T log_gamma(T x) {
-#ifdef __CUDA_ARCH__
-  return std::lgamma(x);
-#else
-  // The plain form writes the sign to a global variable, on which threads would race.
-  int sign = 0;
-  return static_cast<T>(lgamma_r(x, &sign));
-#endif
+  return special::log_gamma(x);
+}
+
+/// Evaluates a polynomial of fits.hpp by Horner's rule.
+template <Float T, std::size_t Short, std::size_t Long>
+WICK_HOST_DEVICE T fitted(T x, const fits::Fit<Short, Long>& fit) {
+  constexpr int kCount = sizeof(T) == 4 ? Short : Long;
+  const auto term = [&](int i) { return T(sizeof(T) == 4 ? fit.for_float[i] : fit.for_double[i]); };
+  T sum = term(kCount - 1);
+  for (int i = kCount - 2; i >= 0; --i) sum = sum * x + term(i);
+  return sum;
 }
 
 /// `bits` is the dtype's precision, which is less than float's for a half float.

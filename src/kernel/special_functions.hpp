@@ -1,5 +1,5 @@
-// Special functions that libm lacks: digamma, polygamma and the inverse of erf. They are computed
-// in double, whatever the dtype.
+// Special functions that libm lacks, or has in a form that does not suit: polygamma, zeta, the
+// inverse of erf and a few more. Those that iterate are computed in double, whatever the dtype.
 #pragma once
 
 #include <cmath>
@@ -26,6 +26,17 @@ WICK_HOST_DEVICE constexpr double bernoulli_term(int k) {
   }
 }
 
+template <class T>
+WICK_HOST_DEVICE T log_gamma(T x) {
+#ifdef __CUDA_ARCH__
+  return std::lgamma(x);
+#else
+  // The plain form writes the sign to a global variable, on which threads would race.
+  int sign = 0;
+  return static_cast<T>(lgamma_r(x, &sign));
+#endif
+}
+
 WICK_HOST_DEVICE inline double digamma(double x) {
   if (x == 0) return std::copysign(HUGE_VAL, -x);
   double total = 0;
@@ -41,20 +52,49 @@ WICK_HOST_DEVICE inline double digamma(double x) {
   return total + std::log(x) - 0.5 / x - series;
 }
 
-/// The Hurwitz zeta function, the sum of (x + i)^-s over i from 0, for an integer s above 1. It
-/// uses the Euler-Maclaurin formula.
-WICK_HOST_DEVICE inline double hurwitz_zeta(double s, double x) {
-  // Terms are added one by one until the formula holds, which would take too long from here.
-  if (x < -1e6) return NAN;
+/// x^-s, for a positive s. The low orders of polygamma are spared a call of pow.
+WICK_HOST_DEVICE inline double inverse_power(double x, double s) {
+  if (!(s <= 6) || s != static_cast<int>(s)) return std::pow(x, -s);
+  const double inverse = 1 / x;
+  double product = inverse;
+  for (int i = 1; i < static_cast<int>(s); ++i) product *= inverse;
+  return product;
+}
+
+/// The sum of ((x + i) / unit)^-s over i from 0, for s above 1 and a positive x. Terms are added
+/// one by one until the rest is negligible, or the Euler-Maclaurin formula gives it.
+WICK_HOST_DEVICE inline double sum_of_powers(double s, double x, double unit) {
+  if (std::isinf(x)) return 0;
   double total = 0;
-  for (; x < kAsymptotic + s; x += 1) total += std::pow(x, -s);
+  for (; x < 9 + 1.5 * s; x += 1) {
+    const double term = inverse_power(x / unit, s);
+    total += term;
+    if (term * x <= 1e-17 * total * (s - 1) || term == 0) return total;
+  }
   double series = 0;
   double factor = s / x;
   for (int k = 1; k <= 7; ++k) {
     series += bernoulli_term(k) * factor;
-    factor *= (s + 2 * k - 1) * (s + 2 * k) / (x * x * (2 * k) * (2 * k + 1));
+    factor *= (s + 2 * k - 1) / (x * (2 * k)) * ((s + 2 * k) / (x * (2 * k + 1)));
   }
-  return total + std::pow(x, 1 - s) * (1 / (s - 1) + (0.5 + series) / x);
+  return total + unit * inverse_power(x / unit, s - 1) * (1 / (s - 1) + (0.5 + series) / x);
+}
+
+/// `sum_of_powers` for any x. If x is negative, s must be whole.
+WICK_HOST_DEVICE inline double hurwitz_zeta(double s, double x, double unit = 1) {
+  if (!(x <= 0)) return sum_of_powers(s, x, unit);
+  const double fraction = x - std::floor(x);
+  if (x == std::floor(x)) return HUGE_VAL;
+  // The terms of negative numbers are the difference of two sums, so that no x takes long.
+  const double sign = std::fmod(s, 2) == 1 ? -1 : 1;
+  return sum_of_powers(s, fraction, unit) + sign * sum_of_powers(s, std::ceil(x) - x, unit) -
+         sign * sum_of_powers(s, 1 - x, unit);
+}
+
+WICK_HOST_DEVICE inline double zeta(double s, double x) {
+  if (s == 1) return HUGE_VAL;
+  if (s < 1 || (x < 0 && x != std::floor(x) && s != std::floor(s))) return NAN;
+  return std::isnan(s) && !(x <= 0) ? s : hurwitz_zeta(s, x);
 }
 
 /// The derivative of that order of digamma.
@@ -63,6 +103,11 @@ WICK_HOST_DEVICE inline double polygamma(double x, double order) {
   if (order == 1 && x < 0) {
     const double sine = std::sin(kPi * (x - std::trunc(x)));
     return kPi * kPi / (sine * sine) - hurwitz_zeta(2, 1 - x);
+  }
+  if (order > 20) {
+    // The factorial goes into each term, as it may overflow where the sum underflows.
+    const double unit = std::exp(log_gamma(order + 1) / (order + 1));
+    return (std::fmod(order, 2) == 1 ? 1 : -1) * hurwitz_zeta(order + 1, x, unit);
   }
   double factor = -1;
   for (int i = 1; i <= static_cast<int>(order); ++i) factor *= -i;
@@ -83,6 +128,27 @@ WICK_HOST_DEVICE inline double erfinv(double x) {
     y -= error / (2 * std::numbers::inv_sqrtpi * std::exp(-y * y) + y * error);
   }
   return std::copysign(y, x);
+}
+
+template <class T>
+struct SplitFloat {
+  T mantissa;
+  int exponent;
+};
+
+/// `frexp`, with an exponent of 0 where C leaves it unspecified.
+template <class T>
+WICK_HOST_DEVICE SplitFloat<T> split_float(T x) {
+  SplitFloat<T> parts{x, 0};
+  if (std::isfinite(x)) parts.mantissa = std::frexp(x, &parts.exponent);
+  return parts;
+}
+
+/// `ldexp`, for a whole exponent that need not fit an int. No double survives a shift of 4096.
+template <class T>
+WICK_HOST_DEVICE T shift_float(T x, T exponent) {
+  const T limited = std::fabs(exponent) < 4096 ? exponent : std::copysign(T(4096), exponent);
+  return std::ldexp(x, static_cast<int>(limited));
 }
 
 }  // namespace wick::kernel::special

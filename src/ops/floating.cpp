@@ -44,6 +44,11 @@ Tensor heaviside_to(const Tensor& out, const Tensor& x, const Operand& values) {
   return y;
 }
 
+/// The dtype in which `float_power` computes.
+DType widest_for(const Operand& a, const Operand& b) {
+  return is_complex(result_type({a, b})) ? DType::Complex128 : DType::Float64;
+}
+
 }  // namespace
 
 WICK_UNARY_OP(frac, Nothing) {
@@ -84,6 +89,48 @@ Tensor nan_to_num(const Tensor& x, const NanToNumOptions& options) {
 Tensor nan_to_num_(const Tensor& x, const NanToNumOptions& options) {
   const Op op("nan_to_num_");
   return overwrite(x, nan_to_num(before_overwrite(x), options));
+}
+
+MantissaExponent frexp(const Tensor& x) {
+  const Op op("frexp");
+  check_floating(x, "the input");
+  const Tensor mantissa = map(kNoTensor, Formula::Mantissa, {x});
+  const Tensor exponent = map(kNoTensor, Formula::Exponent, x.dtype(), DType::Int32, {x});
+  record(mantissa, {x}, save(exponent),
+         [](const Tensor& grad, const Tensor& exponent) { return ldexp(grad, -exponent); });
+  return {mantissa, exponent};
+}
+
+Tensor ldexp(const Tensor& a, const Tensor& b) {
+  const Op op("ldexp");
+  const DType dtype = at_least_float(result_type({a, b}));
+  if (is_inexact(b.dtype()) || is_complex(dtype)) {
+    const DType wide = accumulator_dtype(dtype);
+    return to(to(a, wide) * exp2(to(b, wide)), dtype);
+  }
+  // A whole exponent is applied exactly, even where its power of 2 would overflow.
+  Tensor y = map(kNoTensor, Formula::Ldexp, dtype, {a, b});
+  record(y, {a}, save(b), [](const Tensor& grad, const Tensor& b) { return ldexp(grad, b); });
+  return y;
+}
+
+Tensor ldexp_(const Tensor& x, const Tensor& other) {
+  const Op op("ldexp_");
+  return overwrite(x, ldexp(before_overwrite(x, {other}), other));
+}
+
+Tensor float_power(const Operand& a, const Operand& b) {
+  const Op op("float_power");
+  const DType dtype = widest_for(a, b);
+  // An exponent that is a number stays one, for the fast paths of `pow`.
+  if (b.tensor() == nullptr) return pow(as_tensor(a, dtype), b);
+  return pow(as_tensor(a, dtype), as_tensor(b, dtype));
+}
+
+Tensor float_power_(const Tensor& x, const Operand& other) {
+  const Op op("float_power_");
+  check_dtype(x, widest_for(x, other), "the tensor, like the result,");
+  return other.tensor() != nullptr ? pow_(x, to(*other.tensor(), x.dtype())) : pow_(x, other);
 }
 
 WICK_BINARY_OP(copysign, Operand, Operand, copysign_to, Inputs)

@@ -5,6 +5,7 @@
 #include "autograd/history.hpp"
 #include "ops/positions.hpp"
 #include "ops/require.hpp"
+#include "ops/special.hpp"
 #include "tensor/generator.hpp"
 
 namespace wick {
@@ -24,6 +25,26 @@ Tensor draw(const Tensor& x, Random random, const std::optional<Generator>& gene
   random.offset = claim.state.offset;
   launch(random, {flat}, {claim.start});
   return direct ? x : copy_(x, values);
+}
+
+/// Draws one value for each parameter, in logical order.
+Tensor draw_each(const Tensor& parameters, Random random, const DrawOptions& options) {
+  Tensor y = allocate(parameters.shape(), parameters.dtype(), parameters.device());
+  const Claim claim = claim_blocks_on(y.device(), options.generator, y.numel());
+  random.seed = claim.state.seed;
+  random.offset = claim.state.offset;
+  launch(random, {y}, {claim.start, contiguous(detach(parameters))});
+  return y;
+}
+
+void check_above_zero(double value, const char* name) {
+  if (!(value > 0)) fail(ErrorKind::Value, "{} must be positive, not {}", name, value);
+}
+
+/// Uniform draws for a floating `x`, in the precision in which they are then transformed.
+Tensor unit_draws_for(const Tensor& x, const std::optional<Generator>& generator) {
+  check_floating(x, "the tensor");
+  return rand(x.shape(), {generator, accumulator_dtype(x.dtype()), x.device()});
 }
 
 void check_inexact(const Tensor& x) {
@@ -149,11 +170,62 @@ Tensor randint_like(const Tensor& x, int64_t low, int64_t high, const RandomOpti
 
 Tensor exponential_(const Tensor& x, const ExponentialOptions& options) {
   const Op op("exponential_");
+  check_above_zero(options.lambd, "lambd");
+  return copy_(x, div_(log1p_(neg_(unit_draws_for(x, options.generator))), -options.lambd));
+}
+
+Tensor cauchy_(const Tensor& x, const CauchyOptions& options) {
+  const Op op("cauchy_");
+  check_above_zero(options.sigma, "sigma");
+  const Tensor angles = mul_(sub_(unit_draws_for(x, options.generator), 0.5), std::numbers::pi);
+  return copy_(x, add_(mul_(tan_(angles), options.sigma), options.median));
+}
+
+Tensor geometric_(const Tensor& x, double p, const DrawOptions& options) {
+  const Op op("geometric_");
+  if (is_complex(x.dtype()) || x.dtype() == DType::Bool)
+    fail(ErrorKind::DType, "{} cannot hold numbers of trials", x.dtype());
+  if (!(p > 0 && p < 1)) fail(ErrorKind::Value, "p must be above 0 and below 1, not {}", p);
+  const Tensor times = exponential_(empty(x.shape(), {DType::Float64, x.device()}),
+                                    {-std::log1p(-p), options.generator});
+  const Tensor trials = add_(floor_(times), 1);
+  if (is_floating_point(x.dtype())) return copy_(x, trials);
+  // A count that the dtype cannot hold saturates. For 64 bits, this is the last double that fits.
+  const double most = element_size(x.dtype()) == 8
+                          ? 0x1.fffffffffffffp62
+                          : static_cast<double>(integer_limit(x.dtype(), true));
+  return copy_(x, clamp_max_(trials, most));
+}
+
+Tensor log_normal_(const Tensor& x, const LogNormalOptions& options) {
+  const Op op("log_normal_");
   check_floating(x, "the tensor");
-  if (!(options.lambd > 0)) fail(ErrorKind::Value, "lambd must be positive, not {}", options.lambd);
-  const Tensor draws =
-      rand(x.shape(), {options.generator, accumulator_dtype(x.dtype()), x.device()});
-  return copy_(x, div_(log1p_(neg_(draws)), -options.lambd));
+  check_above_zero(options.std, "std");
+  const RandomOptions wide{options.generator, accumulator_dtype(x.dtype()), x.device()};
+  return copy_(x, exp_(normal(options.mean, options.std, x.shape(), wide)));
+}
+
+Tensor poisson(const Tensor& rates, const DrawOptions& options) {
+  const Op op("poisson");
+  check_floating(rates, "the rates");
+  require_all(rates >= 0, "a rate is negative or NaN");
+  Tensor y = draw_each(rates, {Random::Kind::Poisson}, options);
+  record_constant(y, rates);
+  return y;
+}
+
+Tensor standard_gamma(const Tensor& concentration, const DrawOptions& options) {
+  const Op op("standard_gamma");
+  check_floating(concentration, "the concentrations");
+  require_all(concentration > 0, "a concentration must be positive");
+  // A small concentration gives samples that would round to 0, which has no logarithm.
+  Tensor y =
+      draw_each(concentration, {Random::Kind::Gamma, least_normal(concentration.dtype())}, options);
+  record(y, {concentration}, save(concentration, y),
+         [](const Tensor& grad, const Tensor& concentration, const Tensor& y) {
+           return grad * gamma_quantile_slope(concentration, y);
+         });
+  return y;
 }
 
 Tensor bernoulli(const Tensor& probabilities, const DrawOptions& options) {
@@ -213,6 +285,43 @@ Tensor multinomial(const Tensor& weights, int64_t num_samples, const Multinomial
   // time with its weight as the rate, and the earliest ones are taken.
   const Tensor times = exponential_(empty_like(wide), {.generator = options.generator});
   return topk(wide / clamp_min(times, std::numeric_limits<double>::min()), num_samples).indices;
+}
+
+Tensor alpha_dropout(const Tensor& x, const AlphaDropoutOptions& options) {
+  const Op op("alpha_dropout");
+  const double p = options.p;
+  check_probability(p, "a probability");
+  if (!options.training || p == 0) return handle_of(impl(x));
+  check_floating(x, "the input");
+  if (p == 1) return x * 0;
+  // A dropped element takes SELU's lowest value. An affine map then restores the two moments.
+  constexpr double kDepth = kernel::kSeluScale * kernel::kSeluAlpha;
+  const double scale = 1 / std::sqrt((kDepth * kDepth * p + 1) * (1 - p));
+  const Tensor kept = bernoulli_(empty_like(x, {DType::Bool}), {1 - p, options.generator});
+  return to(add_(where(kept, widened(x), -kDepth) * scale, scale * kDepth * p), x.dtype());
+}
+
+Tensor alpha_dropout_(const Tensor& x, const AlphaDropoutOptions& options) {
+  const Op op("alpha_dropout_");
+  const Tensor y = alpha_dropout(x, options);
+  return options.training && options.p > 0 ? overwrite(x, y) : y;
+}
+
+Tensor rrelu(const Tensor& x, const RreluOptions& options) {
+  const Op op("rrelu");
+  check_floating(x, "the input");
+  if (!(options.lower <= options.upper) || !std::isfinite(options.upper - options.lower)) {
+    fail(ErrorKind::Value, "lower and upper must be finite and in order, but are {} and {}",
+         options.lower, options.upper);
+  }
+  if (!options.training) return leaky_relu(x, {(options.lower + options.upper) / 2});
+  const Tensor slopes = uniform_(empty_like(x), {options.lower, options.upper, options.generator});
+  return x * where(x <= 0, slopes, 1);
+}
+
+Tensor rrelu_(const Tensor& x, const RreluOptions& options) {
+  const Op op("rrelu_");
+  return overwrite(x, rrelu(before_overwrite(x), options));
 }
 
 #define WICK_DROPOUT(name, axes)                                      \

@@ -1,4 +1,4 @@
-// The kernels that have no input: ranges, and random numbers from the counter-based Philox
+// The kernels that generate values: ranges, and random numbers from the counter-based Philox
 // generator, with the same counters as on the CPU. A permutation is the CPU's Fisher-Yates shuffle,
 // computed in parallel by sorting its swaps.
 #include <bit>
@@ -6,6 +6,7 @@
 #include "gpu/families.hpp"
 #include "gpu/kernels/elements.hpp"
 #include "kernel/draws.hpp"
+#include "kernel/rejection_draws.hpp"
 
 namespace wick::gpu {
 namespace {
@@ -65,6 +66,17 @@ void fill(Queue& queue, const View& y, const Source& source, const Draw& draw) {
   launch(queue, ceil_div(y.count, kernel::kDrawsPerBlock<T>),
          RandomBody<T, Draw>{y, y.count, source, draw});
 }
+
+struct RejectionBody {
+  WICK_DEVICE void operator()(int64_t i) const {
+    y.set(i, draw(parameters.get<double>(i), source.seed(), source.offset() + i));
+  }
+
+  Memory y;
+  Memory parameters;
+  Source source;
+  kernel::RejectionDraw draw;
+};
 
 /// Lists each step of the shuffle, keyed by the position that it swaps with.
 struct ListSteps {
@@ -142,7 +154,9 @@ void run(Queue& queue, const kernel::Range& range, const Operands& operands) {
 void run(Queue& queue, const Random& random, const Operands& operands) {
   const View& y = operands.out();
   const Source source{random.seed, random.offset, operands.in().as<std::uint64_t>()};
-  if (random.kind == Random::Kind::Permutation) {
+  if (random.kind >= Random::Kind::Gamma) {
+    launch(queue, y.count, RejectionBody{y, operands.in(1), source, kernel::RejectionDraw(random)});
+  } else if (random.kind == Random::Kind::Permutation) {
     fill_permutation(queue, y, source);
   } else if (random.kind == Random::Kind::Integer) {
     fill<int64_t>(queue, y, source, kernel::IntegerDraws(random));

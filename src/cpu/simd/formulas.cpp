@@ -25,7 +25,9 @@ namespace wick::cpu::HWY_NAMESPACE {
 namespace formulas {
 
 using kernel::kGeluCubic, kernel::kGeluScale, kernel::kLeastBernoulliVariance, kernel::kNormalPeak;
-using kernel::kSeluAlpha, kernel::kSeluScale;
+using kernel::kInverseSqrt2, kernel::kSeluAlpha, kernel::kSeluScale;
+namespace fits = kernel::fits;
+namespace special = kernel::special;
 
 template <class T>
 concept Float = std::same_as<T, Lanes<float>> || std::same_as<T, Lanes<double>>;

@@ -15,6 +15,16 @@ namespace wick::cpu::HWY_NAMESPACE {
 
 // NOLINTBEGIN(modernize-use-std-numbers): some coefficients lie near those constants
 
+template <class T, std::size_t Short, std::size_t Long>
+HWY_INLINE Lanes<T> fitted(Lanes<T> x, const kernel::fits::Fit<Short, Long>& fit) {
+  return polynomial(x, by_precision<T>(fit.for_float, fit.for_double));
+}
+
+template <class T>
+HWY_INLINE Lanes<T> fma(Lanes<T> a, Lanes<T> b, Lanes<T> c) {
+  return mul_add(a, b, c);
+}
+
 /// erf(x), for |x| <= 1.
 template <class T>
 HWY_INLINE Lanes<T> small_erf(Lanes<T> x) {

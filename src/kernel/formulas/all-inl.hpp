@@ -5,6 +5,7 @@
 #include "kernel/formulas/arithmetic-inl.hpp"
 #include "kernel/formulas/integers-inl.hpp"
 #include "kernel/formulas/functions-inl.hpp"
+#include "kernel/formulas/special-inl.hpp"
 #include "kernel/formulas/activations-inl.hpp"
 #include "kernel/formulas/losses-inl.hpp"
 // clang-format on

@@ -10,6 +10,8 @@ WICK_FORMULA(ShiftedExp, Float, (T x, T shift), exp(x - shift));
 WICK_FORMULA(Log, Inexact, (T x), log(x));
 WICK_FORMULA(Log1p, Inexact, (T x), log_one_plus(x));
 WICK_FORMULA(Xlogy, Float, (T x, T y), where(x == 0 && !is_nan(y), 0, (x * log(y))));
+WICK_FORMULA(Xlog1py, Float, (T x, T y), where(x == 0 && !is_nan(y), 0, (x * log_one_plus(y))));
+WICK_FORMULA(Entr, Float, (T x), where(x < 0, T(-INFINITY), where(x == 0, 0, (-x * log(x)))));
 WICK_FORMULA(Logit, Float, (T x), log(x / (1 - x)));
 WICK_FORMULA(LogitGrad, Float, (T grad, T x),
              where(x * (1 - x) >= 0, grad / (x * (1 - x)), T(NAN)));
@@ -56,6 +58,14 @@ struct LogAddExp {
     // The difference of two equal infinities would be NaN.
     return where(real_part(low) == real_part(high) && is_inf(real_part(high)), high,
                  high + log_one_plus(exp(low - high)));
+  }
+};
+
+struct LogAddExp2 {
+  template <Float T>
+  WICK_FORMULA_FUNCTION static T apply(T a, T b) {
+    const T rest = scaled(log_one_plus(exp2(-abs(a - b))), std::numbers::log2e);
+    return where(a == b && is_inf(a), a, larger(a, b) + rest);
   }
 };
 
