@@ -25,7 +25,7 @@ DEFAULT_ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ALLOCATOR
 SETTLE_SECONDS = 0.25
 
 # The names of the rows that time a training step start with one of these.
-TRAINING = ("train", "user")
+TRAINING = ("train", "user", "sparse")
 
 Ask = Callable[[object | None], list[str]]
 Timer = Callable[[int], float]

@@ -8,6 +8,7 @@ from statistics import geometric_mean, median
 GROUPS = {
     "training": ("train-",),
     "networks as users write them": ("user-",),
+    "sparse gradients": ("sparse-",),
     "inference": ("infer-", "serve-"),
     "prompts": ("prompt-",),
     "decoding": ("decode-",),

@@ -5,6 +5,7 @@
 
 #include "networks.hpp"
 #include "pretrained.hpp"
+#include "recommender.hpp"
 #include "user_networks.hpp"
 
 namespace bench {
@@ -120,6 +121,7 @@ std::function<Tensor()> op_of(const std::string& name, const StateDict& inputs) 
 }  // namespace
 
 Row make_row(const std::string& name, const StateDict& inputs) {
+  if (name.starts_with("sparse")) return recommender_row(name, inputs);
   if (name.starts_with("train") || name.starts_with("user")) {
     const auto training = std::make_shared<Training>(network_of(name), inputs, name);
     return {training->first_steps(inputs), [training] { training->step(); }};

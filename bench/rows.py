@@ -7,6 +7,7 @@ from functools import partial
 
 import networks
 import pretrained
+import recommender
 import task_inputs
 import torch
 import user_networks
@@ -252,6 +253,10 @@ ROWS = {
     ),
     "train-resnet18": _classifier_row(networks.resnet18, (32, 3, 64, 64), _RESNET_PRODUCTS, 32),
     "train-lstm": _classifier_row(networks.lstm, (64, 32, 128), _LSTM_PRODUCTS, 32),
+    **{
+        f"sparse-{kind}": Row(recommender.inputs, {"sparse": partial(recommender.train, kind)})
+        for kind in recommender.OPTIMIZERS
+    },
     "user-llama": _training_row(
         user_networks.llama, lambda: (torch.randint(256, (8, 128)), torch.randint(256, (8 * 128,)))
     ),

@@ -37,13 +37,13 @@ class Object:
         invoke("free", self.handle)
 
 
-def _closure(function: Callable[[int], float]) -> Object:
+def _callback(function: Callable[[int], float]) -> _Callback:
     def call(_: int, frame: int) -> Any:
         number = c_double(function(_Frame.from_address(frame).index))
         return abi.LIBRARY.wick_frame_return_number(c_void_p(frame), number)
 
     _functions.append(_Function(call))
-    return Object("closure_new", byref(_Callback(ctypes.sizeof(_Callback), _functions[-1])))
+    return _Callback(ctypes.sizeof(_Callback), _functions[-1])
 
 
 def _listing(items: Any, kept: list[object]) -> List:
@@ -53,7 +53,7 @@ def _listing(items: Any, kept: list[object]) -> List:
 
 def _value(given: object, kept: list[object]) -> Value:
     if callable(given):
-        kept.append(given := _closure(given))
+        kept.append(given := Object("closure_new", byref(_callback(given))))
     match given:
         case Object():
             return Value(kind=HANDLE, integer=given.handle.value)
@@ -82,6 +82,10 @@ def set_grad(parameter: abi.Handle, grad: Tensor | None) -> None:
     invoke("tensor_set_grad", c_uint64(parameter.number), c_uint64(number))
 
 
+def backward(y: abi.Handle, upstream: Tensor) -> None:
+    invoke("backward", c_uint64(y.number), c_uint64(abi.from_torch(upstream).number), None)
+
+
 def clip_grad_norm(parameters: Sequence[abi.Handle], max_norm: float, **options: object) -> Tensor:
     kept: list[object] = []
     norm = c_uint64()
@@ -108,6 +112,11 @@ class Optimizer(Object):
 
     def step(self) -> None:
         invoke("optimizer_step", self.handle)
+
+    def step_with(self, closure: Callable[[], float]) -> Tensor:
+        loss, callback = c_uint64(), _callback(lambda _: closure())
+        invoke("optimizer_step_closure", self.handle, byref(callback), byref(loss))
+        return abi.to_torch(abi.Handle(loss.value))
 
     def state_dict(self) -> dict[str, Tensor]:
         state, count = Object("optimizer_state_dict", self.handle), c_int64()

@@ -14,13 +14,17 @@ import abi
 import abi_optim
 import torch
 from differences import OPTIMIZER_DIFFERENCES
+from optimizers_by_loss import follows_sparsely, further_checks, minimises
 from torch import Tensor
 from torch.optim import lr_scheduler
 from torch.testing import assert_close
 from torch.testing._internal import common_optimizers
 
 STEPS = 100
-KINDS = ("SGD", "Adam", "AdamW", "NAdam", "RMSprop", "Adagrad")
+KINDS = (
+    *("SGD", "Adam", "AdamW", "NAdam", "RMSprop", "Adagrad", "RAdam", "Adamax", "Adadelta"),
+    *("Adafactor", "Muon", "SparseAdam", "LBFGS"),
+)
 DTYPES = (torch.float32, torch.float64, torch.complex64, torch.complex128)
 # Both sides work the rates out in float64, so these are far tighter than PyTorch's own.
 RATE_TOLERANCES: dict[str, Any] = {"rtol": 1e-10, "atol": 1e-15}
@@ -111,9 +115,10 @@ def plans_of(makers: Sequence[Callable[[None], Plan]]) -> list[Plan]:
         return [make(None) for make in makers]
 
 
-def draw_parameters(dtype: torch.dtype) -> tuple[list[Tensor], list[abi.Handle]]:
+def draw_parameters(dtype: torch.dtype, kind: str = "") -> tuple[list[Tensor], list[abi.Handle]]:
     """The same on both sides: one that spans many vectors, one transposed, and a number."""
-    drawn = [torch.randn(shape, dtype=dtype) for shape in ((37, 11), (5, 3), ())]
+    more = {"Muon": [(4, 4)], "Adafactor": [(), (6,), (2, 3, 4)]}.get(kind, [()])
+    drawn = [torch.randn(shape, dtype=dtype) for shape in ((37, 11), (5, 3), *more)]
     drawn[1] = drawn[1].t()
     return drawn, [abi.from_torch(x.clone(), requires_grad=True) for x in drawn]
 
@@ -145,7 +150,7 @@ def compare_buffers(theirs: torch.optim.Optimizer, state: dict[str, Tensor]) -> 
 
 def follows(kind: str, options: dict[str, Any], dtype: torch.dtype, plans: Sequence[Plan]) -> None:
     """Both sides get the same gradients, in two groups, and must agree after each step."""
-    their_values, our_values = draw_parameters(dtype)
+    their_values, our_values = draw_parameters(dtype, kind)
     second = {"lr": 0.02, "weight_decay": 0.01}
     theirs = getattr(torch.optim, kind)(their_values[:2], **options)
     theirs.add_param_group({"params": their_values[2:], **second})
@@ -184,6 +189,8 @@ def refuses(kind: str, given: Any) -> None:
     groups = [listed(x if isinstance(x, list) else [x]) for x in lists] or [listed(params)]
     # It chooses among PyTorch's implementations, and must not be the reason for the error.
     options = {name: value for name, value in given.kwargs.items() if name != "foreach"}
+    if kind == "Adafactor" and "eps" in options:
+        options["eps1"], options["eps2"] = options.pop("eps")
     try:
         optimizer = abi_optim.Optimizer(kind, groups[0], **options)
         for group in groups[1:]:
@@ -210,10 +217,12 @@ def clips_by_value(dtype: torch.dtype) -> None:
 
 
 def table_checks(kind: str, entry: Any) -> Iterator[tuple[str, Check]]:
+    by_loss = {"LBFGS": minimises, "SparseAdam": partial(follows_sparsely, kind)}.get(kind)
+    compare: Any = by_loss or partial(follows, kind, plans=[])
     for given in entry.optim_inputs_func(device="cpu"):
-        for dtype in DTYPES:
-            yield f"{given.kwargs}, {dtype}", partial(follows, kind, given.kwargs, dtype, [])
-    for plans in map(plans_of, entry.scheduler_inputs):
+        for dtype in DTYPES if entry.supports_complex else DTYPES[:2]:
+            yield f"{given.kwargs}, {dtype}", partial(compare, given.kwargs, dtype)
+    for plans in map(plans_of, () if by_loss else entry.scheduler_inputs):
         yield str(plans), partial(follows, kind, {}, torch.float64, plans)
     for error in entry.optim_error_inputs_func(device="cpu", dtype=torch.float32):
         yield error.optimizer_error_input.desc, partial(refuses, kind, error.optimizer_error_input)
@@ -224,6 +233,7 @@ def all_checks() -> Iterator[tuple[str, str, Check]]:
     for entry in entries:
         if (kind := entry.optim_cls.__name__) in KINDS:
             yield from ((kind, *check) for check in table_checks(kind, entry))
+    yield from further_checks()
     decoupled = {"weight_decay": 0.1, "decoupled_weight_decay": True}
     yield "Adam", str(decoupled), partial(follows, "Adam", decoupled, torch.float64, [])
     for plan in SCHEDULES:

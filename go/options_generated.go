@@ -1653,7 +1653,7 @@ func WithSpacing(value ...float64) option.WithSpacing {
 // WithSparse sets the option sparse. Gives the weight a row-sparse gradient, so a step costs only
 // the rows in use.
 //
-// It is for [Tensor.Embedding], [Tensor.EmbeddingBag].
+// It is for [Tensor.Embedding], [Tensor.EmbeddingBag], nn.NewEmbedding, nn.NewEmbeddingBag.
 func WithSparse(value bool) option.WithSparse {
 	return option.New[option.WithSparse]("sparse", value)
 }

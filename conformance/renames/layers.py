@@ -30,10 +30,8 @@ def _pool(name: str, parameters: str) -> Rename:
 
 
 def _embedding(name: str) -> Rename:
-    """The table passes the weight first. Wick's gradients are dense, with the same values."""
-    return lambda args, kwargs: Call(
-        name, args[::-1], {key: value for key, value in kwargs.items() if key != "sparse"}
-    )
+    """The table passes the weight first."""
+    return lambda args, kwargs: Call(name, args[::-1], kwargs)
 
 
 POOLS = {

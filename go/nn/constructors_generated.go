@@ -407,7 +407,7 @@ type Embedding struct{ weighted }
 //
 // Options: [wick.WithPaddingIdx], [wick.WithMaxNorm], [wick.WithNormType] (default 2),
 // [wick.WithScaleGradByFreq] (default false), [wick.WithDevice], [wick.WithDType] (default
-// Float32), [wick.WithGenerator].
+// Float32), [wick.WithGenerator], [wick.WithSparse] (default false).
 func NewEmbedding(numEmbeddings int, embeddingDim int, options ...EmbeddingOption) *Embedding {
 	return &Embedding{weighted{newBuiltin("Embedding", option.Append(nil, options), numEmbeddings, embeddingDim)}}
 }
@@ -421,7 +421,7 @@ type EmbeddingBag struct{ weighted }
 // Options: [wick.WithMaxNorm], [wick.WithNormType] (default 2), [wick.WithScaleGradByFreq] (default
 // false), [wick.WithMode] (default BagModeMean), [wick.WithIncludeLastOffset] (default false),
 // [wick.WithPaddingIdx], [wick.WithDevice], [wick.WithDType] (default Float32),
-// [wick.WithGenerator].
+// [wick.WithGenerator], [wick.WithSparse] (default false).
 func NewEmbeddingBag(numEmbeddings int, embeddingDim int, options ...EmbeddingBagOption) *EmbeddingBag {
 	return &EmbeddingBag{weighted{newBuiltin("EmbeddingBag", option.Append(nil, options), numEmbeddings, embeddingDim)}}
 }

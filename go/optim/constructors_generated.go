@@ -64,6 +64,75 @@ func NewAdagrad(parameters []*wick.Tensor, options ...AdagradOption) (*Optimizer
 	return newOptimizer("Adagrad", parameters, option.Append(nil, options))
 }
 
+// NewRAdam returns the optimizer RAdam. It is a variant of Adam that rectifies the variance of its
+// early steps, and so needs no warm-up.
+//
+// Options: [WithLR] (default 1e-3), [WithBetas] (default {0.9, 0.999}), [WithEps] (default 1e-8),
+// [WithWeightDecay] (default 0), [WithDecoupledWeightDecay] (default false), [WithMaximize]
+// (default false).
+func NewRAdam(parameters []*wick.Tensor, options ...RAdamOption) (*Optimizer, error) {
+	return newOptimizer("RAdam", parameters, option.Append(nil, options))
+}
+
+// NewAdamax returns the optimizer Adamax. It is a variant of Adam that divides by a decaying
+// maximum of the gradients' magnitudes.
+//
+// Options: [WithLR] (default 2e-3), [WithBetas] (default {0.9, 0.999}), [WithEps] (default 1e-8),
+// [WithWeightDecay] (default 0), [WithMaximize] (default false).
+func NewAdamax(parameters []*wick.Tensor, options ...AdamaxOption) (*Optimizer, error) {
+	return newOptimizer("Adamax", parameters, option.Append(nil, options))
+}
+
+// NewAdadelta returns the optimizer Adadelta. It scales each gradient by the root mean square of
+// recent updates, over that of recent gradients.
+//
+// Options: [WithLR] (default 1), [WithRho] (default 0.9), [WithEps] (default 1e-6),
+// [WithWeightDecay] (default 0), [WithMaximize] (default false).
+func NewAdadelta(parameters []*wick.Tensor, options ...AdadeltaOption) (*Optimizer, error) {
+	return newOptimizer("Adadelta", parameters, option.Append(nil, options))
+}
+
+// NewAdafactor returns the optimizer Adafactor. It keeps the mean squares of a matrix's gradient
+// only by row and by column, which saves memory, and takes steps in proportion to the size of the
+// parameter.
+//
+// Options: [WithLR] (default 1e-2), [WithBeta2Decay] (default -0.8), [WithEps1], [WithEps2]
+// (default 1e-3), [WithD] (default 1), [WithWeightDecay] (default 0), [WithMaximize] (default
+// false).
+func NewAdafactor(parameters []*wick.Tensor, options ...AdafactorOption) (*Optimizer, error) {
+	return newOptimizer("Adafactor", parameters, option.Append(nil, options))
+}
+
+// NewMuon returns the optimizer Muon. It orthogonalises each matrix's momentum by Newton-Schulz
+// iterations in bfloat16. It takes only 2-d parameters, so give the others to a second optimizer.
+//
+// Options: [WithLR] (default 1e-3), [WithWeightDecay] (default 0.1), [WithMomentum] (default 0.95),
+// [WithNesterov] (default true), [WithNSCoefficients] (default {3.4445, -4.775, 2.0315}), [WithEps]
+// (default 1e-7), [WithNSSteps] (default 5), [WithAdjustLRFn] (default AdjustLROriginal).
+func NewMuon(parameters []*wick.Tensor, options ...MuonOption) (*Optimizer, error) {
+	return newOptimizer("Muon", parameters, option.Append(nil, options))
+}
+
+// NewSparseAdam returns the optimizer SparseAdam. It is a variant of Adam for embeddings with the
+// option sparse. Only the rows that were looked up move, and only their moving averages change.
+//
+// Options: [WithLR] (default 1e-3), [WithBetas] (default {0.9, 0.999}), [WithEps] (default 1e-8),
+// [WithMaximize] (default false).
+func NewSparseAdam(parameters []*wick.Tensor, options ...SparseAdamOption) (*Optimizer, error) {
+	return newOptimizer("SparseAdam", parameters, option.Append(nil, options))
+}
+
+// NewLBFGS returns the optimizer LBFGS. It is a quasi-Newton method with limited memory, for losses
+// that have no noise. Its step takes a closure, and it has only one parameter group. A step that
+// fails changes no parameter.
+//
+// Options: [WithLR] (default 1), [WithMaxIter] (default 20), [WithMaxEval], [WithToleranceGrad]
+// (default 1e-7), [WithToleranceChange] (default 1e-9), [WithHistorySize] (default 100),
+// [WithLineSearchFn] (default LineSearchNone), [WithMaximize] (default false).
+func NewLBFGS(parameters []*wick.Tensor, options ...LBFGSOption) (*Optimizer, error) {
+	return newOptimizer("LBFGS", parameters, option.Append(nil, options))
+}
+
 // NewLambdaLR returns the schedule LambdaLR. It sets the learning rate to the initial one times
 // lrLambda(step). It takes one function for all parameter groups, or one for each.
 func NewLambdaLR(optimizer *Optimizer, lrLambda ...func(step int) float64) (*LRScheduler, error) {

@@ -48,10 +48,21 @@ func newOptimizer(
 	parameters []*wick.Tensor,
 	options []option.Setting,
 ) (*Optimizer, error) {
+	create := func(handles []abi.Handle, arguments abi.Arguments) (*abi.Object, error) {
+		return abi.OptimizerNew(kind, handles, arguments)
+	}
+	return optimizerFrom(create, parameters, options)
+}
+
+func optimizerFrom(
+	create func([]abi.Handle, abi.Arguments) (*abi.Object, error),
+	parameters []*wick.Tensor,
+	options []option.Setting,
+) (*Optimizer, error) {
 	var object *abi.Object
 	build := func(handles []abi.Handle, arguments abi.Arguments) (err error) {
 		abi.ForgetBackward()
-		object, err = abi.OptimizerNew(kind, handles, arguments)
+		object, err = create(handles, arguments)
 		return err
 	}
 	if err := withParameters(parameters, options, build); err != nil {

@@ -6,6 +6,29 @@ import (
 	"example.com/wick/internal/option"
 )
 
+// AdjustLR is an enumeration. How Muon scales the learning rate of a matrix: by sqrt(max(1, rows /
+// columns)), by 0.2 * sqrt(max(rows, columns)), or by sqrt(rows / columns).
+type AdjustLR string
+
+// AdjustLROriginal is a value of [AdjustLR].
+const AdjustLROriginal AdjustLR = "original"
+
+// AdjustLRMatchRmsAdamw is a value of [AdjustLR].
+const AdjustLRMatchRmsAdamw AdjustLR = "match_rms_adamw"
+
+// AdjustLRSpectralUnclamped is a value of [AdjustLR].
+const AdjustLRSpectralUnclamped AdjustLR = "spectral_unclamped"
+
+// LineSearch is an enumeration. How L-BFGS finds the length of a step: it takes lr, or searches
+// from there for one that meets the strong Wolfe conditions.
+type LineSearch string
+
+// LineSearchNone is a value of [LineSearch].
+const LineSearchNone LineSearch = "none"
+
+// LineSearchStrongWolfe is a value of [LineSearch].
+const LineSearchStrongWolfe LineSearch = "strong_wolfe"
+
 // Mode is an enumeration. Whether the cycles' amplitude stays the same, halves with each cycle, or
 // shrinks by gamma with each step. Whether a metric is better when it is lower, or when it is
 // higher.
@@ -63,6 +86,14 @@ func WithAMSGrad(value bool) option.OptimWithAMSGrad {
 	return option.New[option.OptimWithAMSGrad]("amsgrad", value)
 }
 
+// WithAdjustLRFn sets the option adjust_lr_fn. How Muon scales the learning rate by the shape of
+// each matrix.
+//
+// It is for [NewMuon], [Optimizer.AddParamGroup].
+func WithAdjustLRFn(value AdjustLR) option.OptimWithAdjustLRFn {
+	return option.New[option.OptimWithAdjustLRFn]("adjust_lr_fn", string(value))
+}
+
 // WithAlpha sets the option alpha. The decay rate of RMSprop's moving averages.
 //
 // It is for [NewRMSprop], [Optimizer.AddParamGroup].
@@ -92,10 +123,19 @@ func WithBaseMomentum(value ...float64) option.OptimWithBaseMomentum {
 	return option.New[option.OptimWithBaseMomentum]("base_momentum", option.OneOrMany(value))
 }
 
+// WithBeta2Decay sets the option beta2_decay. At step t, Adafactor's averages give the new squares
+// the weight t^beta2_decay.
+//
+// It is for [NewAdafactor], [Optimizer.AddParamGroup].
+func WithBeta2Decay(value float64) option.OptimWithBeta2Decay {
+	return option.New[option.OptimWithBeta2Decay]("beta2_decay", value)
+}
+
 // WithBetas sets the option betas. The decay rates of the moving averages of the gradients and of
 // their squares.
 //
-// It is for [NewAdam], [NewAdamW], [NewNAdam], [Optimizer.AddParamGroup].
+// It is for [NewAdam], [NewAdamW], [NewNAdam], [NewRAdam], [NewAdamax], [NewSparseAdam],
+// [Optimizer.AddParamGroup].
 func WithBetas(first, second float64) option.OptimWithBetas {
 	return option.New[option.OptimWithBetas]("betas", []float64{first, second})
 }
@@ -124,6 +164,13 @@ func WithCycleMomentum(value bool) option.OptimWithCycleMomentum {
 	return option.New[option.OptimWithCycleMomentum]("cycle_momentum", value)
 }
 
+// WithD sets the option d. Adafactor scales an update down if its root mean square is above this.
+//
+// It is for [NewAdafactor], [Optimizer.AddParamGroup].
+func WithD(value float64) option.OptimWithD {
+	return option.New[option.OptimWithD]("d", value)
+}
+
 // WithDampening sets the option dampening. The share of each gradient that is kept out of the
 // momentum.
 //
@@ -135,7 +182,7 @@ func WithDampening(value float64) option.OptimWithDampening {
 // WithDecoupledWeightDecay sets the option decoupled_weight_decay. Shrinks the parameters directly,
 // as AdamW does.
 //
-// It is for [NewAdam], [NewNAdam], [Optimizer.AddParamGroup].
+// It is for [NewAdam], [NewNAdam], [NewRAdam], [Optimizer.AddParamGroup].
 func WithDecoupledWeightDecay(value bool) option.OptimWithDecoupledWeightDecay {
 	return option.New[option.OptimWithDecoupledWeightDecay]("decoupled_weight_decay", value)
 }
@@ -156,12 +203,30 @@ func WithEndFactor(value float64) option.OptimWithEndFactor {
 }
 
 // WithEps sets the option eps.
-//   - [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], [Optimizer.AddParamGroup]:
-//     Added to the denominator for numerical stability.
+//   - [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], [NewRAdam], [NewAdamax],
+//     [NewAdadelta], [NewSparseAdam], [Optimizer.AddParamGroup]: Added to the denominator for
+//     numerical stability.
+//   - [NewMuon]: The smallest norm that Muon divides the momentum by.
 //   - [NewReduceLROnPlateau]: A reduction of the learning rate that is smaller than this is
 //     skipped.
 func WithEps(value float64) option.OptimWithEps {
 	return option.New[option.OptimWithEps]("eps", value)
+}
+
+// WithEps1 sets the option eps1. Adafactor's smallest denominator. The default is the machine
+// epsilon of its state.
+//
+// It is for [NewAdafactor], [Optimizer.AddParamGroup].
+func WithEps1(value float64) option.OptimWithEps1 {
+	return option.New[option.OptimWithEps1]("eps1", value)
+}
+
+// WithEps2 sets the option eps2. Adafactor takes a parameter's root mean square to be at least
+// this.
+//
+// It is for [NewAdafactor], [Optimizer.AddParamGroup].
+func WithEps2(value float64) option.OptimWithEps2 {
+	return option.New[option.OptimWithEps2]("eps2", value)
 }
 
 // WithErrorIfNonfinite sets the option error_if_nonfinite. Makes an infinite or NaN norm an error,
@@ -217,6 +282,14 @@ func WithGrowthInterval(value int) option.OptimWithGrowthInterval {
 	return option.New[option.OptimWithGrowthInterval]("growth_interval", value)
 }
 
+// WithHistorySize sets the option history_size. How many past iterations estimate the curvature.
+// Each keeps two copies of the parameters.
+//
+// It is for [NewLBFGS].
+func WithHistorySize(value int) option.OptimWithHistorySize {
+	return option.New[option.OptimWithHistorySize]("history_size", value)
+}
+
 // WithInitScale sets the option init_scale. The initial loss scale.
 //
 // It is for [NewGradScaler].
@@ -234,7 +307,8 @@ func WithInitialAccumulatorValue(value float64) option.OptimWithInitialAccumulat
 
 // WithLR sets the option lr. The learning rate.
 //
-// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad],
+// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], [NewRAdam],
+// [NewAdamax], [NewAdadelta], [NewAdafactor], [NewMuon], [NewSparseAdam], [NewLBFGS],
 // [Optimizer.AddParamGroup].
 func WithLR(value float64) option.OptimWithLR {
 	return option.New[option.OptimWithLR]("lr", value)
@@ -247,6 +321,28 @@ func WithLRDecay(value float64) option.OptimWithLRDecay {
 	return option.New[option.OptimWithLRDecay]("lr_decay", value)
 }
 
+// WithLineSearchFn sets the option line_search_fn. How the length of each step is found.
+//
+// It is for [NewLBFGS].
+func WithLineSearchFn(value LineSearch) option.OptimWithLineSearchFn {
+	return option.New[option.OptimWithLineSearchFn]("line_search_fn", string(value))
+}
+
+// WithMaxEval sets the option max_eval. A step ends after about this many calls of the closure. The
+// default is max_iter * 5 / 4.
+//
+// It is for [NewLBFGS].
+func WithMaxEval(value int) option.OptimWithMaxEval {
+	return option.New[option.OptimWithMaxEval]("max_eval", value)
+}
+
+// WithMaxIter sets the option max_iter. The most iterations in one step.
+//
+// It is for [NewLBFGS].
+func WithMaxIter(value int) option.OptimWithMaxIter {
+	return option.New[option.OptimWithMaxIter]("max_iter", value)
+}
+
 // WithMaxMomentum sets the option max_momentum. The highest momentum of a cycle.
 //
 // It is for [NewCyclicLR], [NewOneCycleLR].
@@ -256,7 +352,8 @@ func WithMaxMomentum(value ...float64) option.OptimWithMaxMomentum {
 
 // WithMaximize sets the option maximize. Climbs the gradient, to maximise the objective.
 //
-// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad],
+// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], [NewRAdam],
+// [NewAdamax], [NewAdadelta], [NewAdafactor], [NewSparseAdam], [NewLBFGS],
 // [Optimizer.AddParamGroup].
 func WithMaximize(value bool) option.OptimWithMaximize {
 	return option.New[option.OptimWithMaximize]("maximize", value)
@@ -279,7 +376,7 @@ func WithMode(value Mode) option.OptimWithMode {
 // WithMomentum sets the option momentum. The momentum factor: the fraction of the previous update
 // that carries into the next.
 //
-// It is for [NewSGD], [NewRMSprop], [Optimizer.AddParamGroup].
+// It is for [NewSGD], [NewRMSprop], [NewMuon], [Optimizer.AddParamGroup].
 func WithMomentum(value float64) option.OptimWithMomentum {
 	return option.New[option.OptimWithMomentum]("momentum", value)
 }
@@ -292,9 +389,24 @@ func WithMomentumDecay(value float64) option.OptimWithMomentumDecay {
 	return option.New[option.OptimWithMomentumDecay]("momentum_decay", value)
 }
 
+// WithNSCoefficients sets the option ns_coefficients. The coefficients of x, x^3 and x^5 in Muon's
+// Newton-Schulz iteration.
+//
+// It is for [NewMuon], [Optimizer.AddParamGroup].
+func WithNSCoefficients(value [3]float64) option.OptimWithNSCoefficients {
+	return option.New[option.OptimWithNSCoefficients]("ns_coefficients", value)
+}
+
+// WithNSSteps sets the option ns_steps. The number of Muon's Newton-Schulz iterations, below 100.
+//
+// It is for [NewMuon], [Optimizer.AddParamGroup].
+func WithNSSteps(value int) option.OptimWithNSSteps {
+	return option.New[option.OptimWithNSSteps]("ns_steps", value)
+}
+
 // WithNesterov sets the option nesterov. Uses Nesterov's momentum.
 //
-// It is for [NewSGD], [Optimizer.AddParamGroup].
+// It is for [NewSGD], [NewMuon], [Optimizer.AddParamGroup].
 func WithNesterov(value bool) option.OptimWithNesterov {
 	return option.New[option.OptimWithNesterov]("nesterov", value)
 }
@@ -327,6 +439,13 @@ func WithPctStart(value float64) option.OptimWithPctStart {
 // It is for [NewPolynomialLR].
 func WithPower(value float64) option.OptimWithPower {
 	return option.New[option.OptimWithPower]("power", value)
+}
+
+// WithRho sets the option rho. The decay rate of Adadelta's moving averages.
+//
+// It is for [NewAdadelta], [Optimizer.AddParamGroup].
+func WithRho(value float64) option.OptimWithRho {
+	return option.New[option.OptimWithRho]("rho", value)
 }
 
 // WithScaleFn sets the option scale_fn. Returns the factor that scales each cycle's amplitude, in
@@ -398,6 +517,22 @@ func WithThresholdMode(value ThresholdMode) option.OptimWithThresholdMode {
 	return option.New[option.OptimWithThresholdMode]("threshold_mode", string(value))
 }
 
+// WithToleranceChange sets the option tolerance_change. A step ends when the loss, or every
+// parameter, changes by less than this.
+//
+// It is for [NewLBFGS].
+func WithToleranceChange(value float64) option.OptimWithToleranceChange {
+	return option.New[option.OptimWithToleranceChange]("tolerance_change", value)
+}
+
+// WithToleranceGrad sets the option tolerance_grad. A step ends when no element of the gradient is
+// larger than this.
+//
+// It is for [NewLBFGS].
+func WithToleranceGrad(value float64) option.OptimWithToleranceGrad {
+	return option.New[option.OptimWithToleranceGrad]("tolerance_grad", value)
+}
+
 // WithTotalIters sets the option total_iters. The number of steps for which the schedule acts.
 //
 // It is for [NewConstantLR], [NewLinearLR], [NewPolynomialLR].
@@ -408,11 +543,17 @@ func WithTotalIters(value int) option.OptimWithTotalIters {
 // WithWeightDecay sets the option weight_decay. The strength of the penalty that pulls each
 // parameter toward zero.
 //
-// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad],
-// [Optimizer.AddParamGroup].
+// It is for [NewSGD], [NewAdam], [NewAdamW], [NewNAdam], [NewRMSprop], [NewAdagrad], [NewRAdam],
+// [NewAdamax], [NewAdadelta], [NewAdafactor], [NewMuon], [Optimizer.AddParamGroup].
 func WithWeightDecay(value float64) option.OptimWithWeightDecay {
 	return option.New[option.OptimWithWeightDecay]("weight_decay", value)
 }
+
+// AdadeltaOption is an option of [NewAdadelta].
+type AdadeltaOption = option.ForOptimAdadelta
+
+// AdafactorOption is an option of [NewAdafactor].
+type AdafactorOption = option.ForOptimAdafactor
 
 // AdagradOption is an option of [NewAdagrad].
 type AdagradOption = option.ForOptimAdagrad
@@ -422,6 +563,9 @@ type AdamOption = option.ForOptimAdam
 
 // AdamWOption is an option of [NewAdamW].
 type AdamWOption = option.ForOptimAdamW
+
+// AdamaxOption is an option of [NewAdamax].
+type AdamaxOption = option.ForOptimAdamax
 
 // ClipGradNormOption is an option of [ClipGradNorm].
 //
@@ -437,6 +581,9 @@ type CosineAnnealingLROption = option.ForOptimCosineAnnealingLR
 // CosineAnnealingWarmRestartsOption is an option of [NewCosineAnnealingWarmRestarts].
 type CosineAnnealingWarmRestartsOption = option.ForOptimCosineAnnealingWarmRestarts
 
+// CustomOption is an option of [NewCustom].
+type CustomOption = option.ForOptimCustom
+
 // CyclicLROption is an option of [NewCyclicLR].
 type CyclicLROption = option.ForOptimCyclicLR
 
@@ -446,11 +593,17 @@ type CyclicLROption = option.ForOptimCyclicLR
 // (default 0.5), [WithGrowthInterval] (default 2000), [wick.WithEnabled] (default true).
 type GradScalerOption = option.ForOptimGradScaler
 
+// LBFGSOption is an option of [NewLBFGS].
+type LBFGSOption = option.ForOptimLBFGS
+
 // LinearLROption is an option of [NewLinearLR].
 type LinearLROption = option.ForOptimLinearLR
 
 // MultiStepLROption is an option of [NewMultiStepLR].
 type MultiStepLROption = option.ForOptimMultiStepLR
+
+// MuonOption is an option of [NewMuon].
+type MuonOption = option.ForOptimMuon
 
 // NAdamOption is an option of [NewNAdam].
 type NAdamOption = option.ForOptimNAdam
@@ -462,11 +615,16 @@ type OneCycleLROption = option.ForOptimOneCycleLR
 //
 // Options: [WithLR], [WithMomentum], [WithDampening], [WithBetas], [WithAlpha], [WithLRDecay],
 // [WithEps], [WithWeightDecay], [WithInitialAccumulatorValue], [WithNesterov], [WithAMSGrad],
-// [WithCentered], [WithMaximize], [WithDecoupledWeightDecay], [WithMomentumDecay].
+// [WithCentered], [WithMaximize], [WithDecoupledWeightDecay], [WithMomentumDecay], [WithRho],
+// [WithBeta2Decay], [WithEps1], [WithEps2], [WithD], [WithNSCoefficients], [WithNSSteps],
+// [WithAdjustLRFn].
 type ParamGroupOption = option.ForOptimParamGroup
 
 // PolynomialLROption is an option of [NewPolynomialLR].
 type PolynomialLROption = option.ForOptimPolynomialLR
+
+// RAdamOption is an option of [NewRAdam].
+type RAdamOption = option.ForOptimRAdam
 
 // RMSpropOption is an option of [NewRMSprop].
 type RMSpropOption = option.ForOptimRMSprop
@@ -476,6 +634,9 @@ type ReduceLROnPlateauOption = option.ForOptimReduceLROnPlateau
 
 // SGDOption is an option of [NewSGD].
 type SGDOption = option.ForOptimSGD
+
+// SparseAdamOption is an option of [NewSparseAdam].
+type SparseAdamOption = option.ForOptimSparseAdam
 
 // StepLROption is an option of [NewStepLR].
 type StepLROption = option.ForOptimStepLR

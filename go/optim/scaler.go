@@ -7,7 +7,8 @@ import (
 )
 
 // GradScaler scales the loss so that float16 gradients do not underflow, and skips a step whose
-// gradients overflow. It never synchronises with the device, so a [wick.Graph] can capture it.
+// gradients overflow. With a fused optimizer it never synchronises with the device, so a
+// [wick.Graph] can capture it.
 type GradScaler struct{ object *abi.Object }
 
 // GradScalerState is the complete state of a [GradScaler] between two steps.

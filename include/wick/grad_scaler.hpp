@@ -30,7 +30,7 @@ struct GradScalerState {
 };
 
 /// Scales the loss so that float16 gradients do not underflow, and skips a step whose gradients
-/// overflow. With built-in optimizers it never synchronises with the device, so a `Graph` can
+/// overflow. With fused optimizers it never synchronises with the device, so a `Graph` can
 /// capture it.
 class WICK_API GradScaler {
  public:
@@ -45,6 +45,9 @@ class WICK_API GradScaler {
   void unscale_(Optimizer& optimizer);
   /// Steps the optimizer, unless one of its gradients is infinite or NaN.
   void step(Optimizer& optimizer);
+  /// Steps with a closure, which runs the backward pass of the scaled loss and returns the unscaled
+  /// one. An overflow in any of its calls skips the whole step. It synchronises with the device.
+  Tensor step(Optimizer& optimizer, const Closure& closure);
   /// Lowers the scale if a step was skipped, and raises it after `growth_interval` steps without
   /// overflow. Call it after all optimizers have stepped.
   void update();

@@ -106,6 +106,8 @@ class Pass {
     /// The task owns its node, because a hook may drop the tensors that keep the graph alive.
     Ref<Node> node;
     Gradients grads;
+    /// What sparse lookups add to the gradient of a leaf.
+    std::vector<Rows> rows;
     /// Marks the gradients that only this pass refers to, which it may therefore write in place.
     std::vector<bool> copied;
     /// Each pair is an output's number and the index of its gradient in the results.
@@ -183,6 +185,7 @@ class Pass {
   void execute(Task& task, bool retain_graph) {
     Node& node = *task.node;
     const Span span(node.inputs.empty() ? "accumulate_grad" : node.name, !node.inputs.empty());
+    if (!task.rows.empty()) settle_rows(task);
     Gradients grads = std::move(task.grads);
     for (std::size_t i = 0; i < grads.size(); ++i) {
       const Output& output = node.outputs[i];
@@ -198,9 +201,10 @@ class Pass {
     }
     if (!task.propagates) return;
 
-    Gradients results = grads.empty() || add_in_place(node, grads[0])
-                            ? Gradients(node.inputs.size())
-                            : differentiate(node, std::move(grads));
+    Gradients results =
+        grads.empty() || deliver_rows(node, grads[0]) || add_in_place(node, grads[0])
+            ? Gradients(node.inputs.size())
+            : differentiate(node, std::move(grads));
     if (!retain_graph) node.release_saved();
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const Edge& input = node.inputs[i];
@@ -215,6 +219,31 @@ class Pass {
         deliver(input, conform(std::move(results[i]), output));
       }
       if (--next->waiting_for == 0) ready_.push(next);
+    }
+  }
+
+  /// Tries to give a sparse lookup's gradient to its table as rows, and says if it did. Only a
+  /// leaf's sink can hold rows. They have no history, and a GPU graph cannot capture their varying
+  /// number.
+  bool deliver_rows(Node& node, const Tensor& grad) {
+    if (!node.rows_gradient || !fills_sinks_ || is_grad_enabled()) return false;
+    const Node& table = *node.inputs[0].node;
+    if (!table.inputs.empty() || thread_state().capture != nullptr) return false;
+    tasks_.at(&table).rows.push_back(node.rows_gradient(grad, node.unpack()));
+    return true;
+  }
+
+  /// Adds a leaf's rows to its sink, or to its dense gradient if it has one or a hook must see one.
+  void settle_rows(Task& task) {
+    const Output& output = task.node->outputs[0];
+    std::vector<Rows> rows = std::exchange(task.rows, {});
+    if (!task.grads.empty() || (output.hooks && !output.hooks->snapshot().empty())) {
+      if (task.grads.empty()) task.grads.push_back(filled_like(output, 0));
+      task.grads[0] = writable(std::move(task.grads[0]));
+      add_to(task.grads[0], coalesced(rows));
+    } else if (output.sink) {
+      Sink::Receipt& receipt = added_.emplace_back(output.sink, Sink::Receipt()).second;
+      receipt = output.sink->add(std::move(rows));
     }
   }
 

@@ -82,6 +82,12 @@ Sink& sink_of(const Tensor& x) {
   return *history.sink;
 }
 
+Sink* readable_sink(const Tensor& x) {
+  Sink* sink = existing_sink(x);
+  if (sink != nullptr && sink->damage() == Sink::Damage::Partial) fail_damaged();
+  return sink;
+}
+
 History& tracked_history(const Tensor& x) {
   if (!x.requires_grad()) fail(ErrorKind::Autograd, "the tensor does not require a gradient");
   return *current_history(x);
@@ -106,6 +112,11 @@ Sink* existing_sink(const Tensor& x) {
 void check_gradient_is_whole(const Tensor& x) {
   const Sink* sink = existing_sink(x);
   if (sink != nullptr && sink->damage() != Sink::Damage::None) fail_damaged();
+}
+
+std::optional<Rows> gradient_rows(const Tensor& x) {
+  Sink* sink = readable_sink(x);
+  return sink != nullptr ? sink->rows() : std::nullopt;
 }
 
 void set_edge(const Tensor& x, Edge edge) {
@@ -205,6 +216,7 @@ void replace_values(const Tensor& leaf, const Tensor& values, const Tensor& grad
   const TensorImpl& fresh = impl(values);
   const History* old = stored_history(tensor);
   const auto hooks = old != nullptr ? old->output().hooks : nullptr;
+  const bool expects_rows = old != nullptr && old->sink && old->sink->expects_rows();
   tensor.storage = fresh.storage;
   tensor.layout = fresh.layout;
   tensor.numel = fresh.numel;
@@ -215,6 +227,7 @@ void replace_values(const Tensor& leaf, const Tensor& values, const Tensor& grad
   if (old == nullptr) return;
   tensor.history = nullptr;
   sink_of(leaf).set(gradient);
+  if (expects_rows) sink_of(leaf).expect_rows();
   stored_history(tensor)->output().hooks = hooks;
 }
 
@@ -263,10 +276,8 @@ Tensor Tensor::detach_() const {
 
 Tensor Tensor::grad() const {
   const Op op("grad");
-  const autograd::Sink* sink = autograd::existing_sink(*this);
-  if (sink == nullptr) return {};
-  if (sink->damage() == autograd::Sink::Damage::Partial) autograd::fail_damaged();
-  return sink->get();
+  autograd::Sink* sink = autograd::readable_sink(*this);
+  return sink != nullptr ? sink->get() : Tensor();
 }
 
 void Tensor::set_grad(const OptionalTensor& gradient) const {

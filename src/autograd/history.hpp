@@ -14,6 +14,8 @@ void set_edge(const Tensor& x, Edge edge);
 Sink* existing_sink(const Tensor& x);
 /// Throws if the last backward pass into `x` failed, which leaves its gradient incomplete.
 void check_gradient_is_whole(const Tensor& x);
+/// Returns the `grad` of `x` if it is row-sparse. It throws where `grad` would.
+std::optional<Rows> gradient_rows(const Tensor& x);
 
 /// Creates a view of `x` whose history follows in-place changes to its base. The caller records the
 /// view's gradient.

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -24,7 +25,18 @@ struct Edge {
   std::size_t output = 0;
 };
 
+/// A row-sparse gradient of a matrix with `height` rows. It is zero except in the rows at
+/// `indices`, and the `values` of a repeated index add up.
+struct Rows {
+  std::int64_t height = 0;
+  Tensor indices;
+  Tensor values;
+};
+
 /// Holds a tensor's `grad` and accumulates into it, as PyTorch's AccumulateGrad does.
+///
+/// While only sparse lookups have added to it, it holds rows. `get` then makes a dense mirror of
+/// them, which it keeps up to date. A write to the mirror makes that the gradient.
 class Sink {
  public:
   /// The state that a failed backward has left the gradient in.
@@ -45,10 +57,23 @@ class Sink {
 
   explicit Sink(Shape strides) : strides_(std::move(strides)) {}
 
-  [[nodiscard]] Tensor get() const;
+  [[nodiscard]] Tensor get();
+  /// Like `get`, but it makes no mirror.
+  [[nodiscard]] Tensor held() const;
+  /// Returns the rows, which are distinct and ascend, if the gradient is row-sparse.
+  [[nodiscard]] std::optional<Rows> rows();
+  /// Call it after changing the values of `rows` in place.
+  void rows_changed();
+  /// Leaves a row-sparse gradient with no rows, and clears any damage. It returns false, and does
+  /// nothing, for any other gradient.
+  bool clear_rows();
+  /// Whether a sparse lookup has ever been recorded, even if its gradient had to become dense.
+  [[nodiscard]] bool expects_rows() const;
+  void expect_rows();
   /// Replaces the gradient, and clears any damage.
   void set(Tensor gradient);
   Receipt add(Tensor gradient);
+  Receipt add(std::vector<Rows> parts);
   /// Undoes an `add`, and says whether it could. It can only if that `add` is all the sink holds.
   bool take_back(const Receipt& receipt);
   [[nodiscard]] Damage damage() const;
@@ -57,13 +82,24 @@ class Sink {
   void set_open(bool open);
 
  private:
+  // These need the lock to be held.
+  void adopt_written_mirror();
+  void make_mirror();
+  void update_mirror(const Rows& rows);
+  Receipt count_addition(bool was_empty);
+
   mutable std::mutex mutex_;
+  /// The dense gradient, or the mirror of `rows_`.
   Tensor gradient_;
+  std::optional<Rows> rows_;
+  /// The version counter of the mirror after the sink last wrote to it.
+  std::uint64_t mirror_version_ = 0;
   /// The tensor's own stride order, which lets an optimizer walk both as flat arrays.
   Shape strides_;
   std::uint64_t changes_ = 0;
   Damage damage_ = Damage::None;
   bool open_ = true;
+  bool expects_rows_ = false;
 };
 
 [[noreturn]] void fail_damaged();
@@ -105,6 +141,9 @@ using GradientFunction = std::function<Gradients(const Gradients& grads, const N
 using AddFunction =
     std::function<void(const Tensor& total, const Tensor& grad, const std::vector<Tensor>& saved)>;
 
+/// Gives the gradient of a node's only input as rows.
+using RowsFunction = std::function<Rows(const Tensor& grad, const std::vector<Tensor>& saved)>;
+
 /// One recorded op, or a leaf, which has no inputs.
 struct Node : RefCounted {
   Node();
@@ -127,6 +166,8 @@ struct Node : RefCounted {
   /// This is set only for an op that reads a small part of its input. With `gradient` alone, a loop
   /// over the rows of a tensor would fill and add a whole tensor of zeros for each row.
   AddFunction add_gradient;
+  /// This is set only for a sparse lookup. The engine uses it where the gradient can stay sparse.
+  RowsFunction rows_gradient;
   /// This is set only for a view of all of its input. It takes the same view of another tensor, if
   /// that one's strides allow it.
   std::function<Tensor(const Tensor&)> same_view;

@@ -16,6 +16,17 @@ Tensor conform(Tensor gradient, const Output& output);
 Tensor sum_of(Tensor a, Tensor b);
 void add_to(const Tensor& total, const Tensor& term);
 
+/// Returns the sum of one or more parts in new memory, with distinct rows in ascending order. The
+/// functions below take such rows.
+Rows coalesced(const std::vector<Rows>& parts);
+Rows zeroed(const Rows& rows);
+Rows without_rows(const Rows& rows);
+Tensor dense_of(const Rows& rows, const Shape& strides);
+/// Whether `dense` has these rows, and zeros elsewhere.
+bool holds(const Tensor& dense, const Rows& rows);
+void copy_rows(const Tensor& dense, const Rows& rows);
+void add_to(const Tensor& total, const Rows& rows);
+
 /// Returns `x` if nothing else refers to its memory, and otherwise a copy.
 Tensor writable(Tensor&& x);
 

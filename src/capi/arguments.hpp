@@ -122,7 +122,7 @@ class Arguments {
   [[noreturn]] void fail_kind(std::size_t position) const;
   [[noreturn]] void fail_enumerator(std::size_t position, std::span<const Enumerator> known) const;
 
-  static constexpr std::size_t kMostParameters = 16;
+  static constexpr std::size_t kMostParameters = 32;
   Parameters parameters_;
   /// Only the entries whose bit is set in `given_` are initialised, because clearing the whole
   /// array measurably slows a small op.

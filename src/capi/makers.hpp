@@ -60,6 +60,9 @@ void as_forward(const auto& bind) {
     static bool read(const wick_value& value, Type& to); \
   }
 
+using Triple = std::array<double, 3>;
+
+WICK_CONVERTER(Triple);
 WICK_CONVERTER(std::vector<int64_t>);
 WICK_CONVERTER(optim::StepFunction);
 WICK_CONVERTER(std::vector<optim::StepFunction>);

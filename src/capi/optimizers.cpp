@@ -1,5 +1,6 @@
 #include "capi/optimizers.hpp"
 
+#include "capi/callback.hpp"
 #include "capi/generated/options.hpp"
 #include "capi/scopes.hpp"
 #include "capi/states.hpp"
@@ -15,7 +16,19 @@ std::shared_ptr<optim::Optimizer> stepping(wick_optimizer handle) {
   return optimizer;
 }
 
+optim::Closure closure_of(const Callback& callback) {
+  return [callback] { return callback.one_result({}, "step: the closure"); };
+}
+
 }  // namespace
+
+bool Converter<Triple>::read(const wick_value& value, Triple& to) {
+  Floats given;
+  if (!convert(value, given) || given.size() != to.size()) return false;
+  std::ranges::copy(given, to.begin());
+  return true;
+}
+
 }  // namespace wick::capi
 
 using namespace wick;
@@ -31,6 +44,13 @@ wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters, wick_v
 
 wick_error* wick_optimizer_step(wick_optimizer optimizer) {
   return guard("step", [&] { stepping(optimizer)->step(); });
+}
+
+wick_error* wick_optimizer_step_closure(wick_optimizer optimizer, const wick_callback* closure,
+                                        wick_tensor* loss) {
+  return guard("step", closure, loss, [&](const Callback& callback) {
+    return new_tensor(stepping(optimizer)->step(closure_of(callback)));
+  });
 }
 
 wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer, wick_bool set_to_none) {
@@ -125,6 +145,14 @@ wick_error* wick_grad_scaler_unscale_(wick_grad_scaler scaler, wick_optimizer op
 
 wick_error* wick_grad_scaler_step(wick_grad_scaler scaler, wick_optimizer optimizer) {
   return guard("step", [&] { object_at<optim::GradScaler>(scaler)->step(*stepping(optimizer)); });
+}
+
+wick_error* wick_grad_scaler_step_closure(wick_grad_scaler scaler, wick_optimizer optimizer,
+                                          const wick_callback* closure, wick_tensor* loss) {
+  return guard("step", closure, loss, [&](const Callback& callback) {
+    return new_tensor(
+        object_at<optim::GradScaler>(scaler)->step(*stepping(optimizer), closure_of(callback)));
+  });
 }
 
 wick_error* wick_grad_scaler_update(wick_grad_scaler scaler) {

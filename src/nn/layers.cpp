@@ -46,8 +46,8 @@ Tensor Bilinear::forward(const Tensor& x1, const Tensor& x2) const {
 Embedding::Embedding(int64_t num_embeddings, int64_t embedding_dim, const EmbeddingOptions& options)
     : weight(embedding_table({"Embedding", options}, {num_embeddings, embedding_dim},
                              options.padding_idx)),
-      options_{options.padding_idx, options.max_norm, options.norm_type,
-               options.scale_grad_by_freq} {}
+      options_{options.padding_idx, options.max_norm, options.norm_type, options.scale_grad_by_freq,
+               options.sparse} {}
 
 void Embedding::members(Members& member) {
   format ? member.buffer(weight_name(format), weight) : member("weight", weight);
@@ -79,7 +79,7 @@ Tensor EmbeddingBag::forward(const Tensor& indices, const EmbeddingBagInputs& in
   return embedding_bag(indices, weight,
                        {inputs.offsets, options_.max_norm, options_.norm_type,
                         options_.scale_grad_by_freq, options_.mode, inputs.per_sample_weights,
-                        options_.include_last_offset, options_.padding_idx});
+                        options_.include_last_offset, options_.padding_idx, options_.sparse});
 }
 
 PReLU::PReLU(const PReLUOptions& options)

@@ -48,10 +48,62 @@ std::pair<Tensor, int64_t> bags_of(const Tensor& indices, const EmbeddingBagOpti
           offsets.numel() - (options.include_last_offset ? 1 : 0)};
 }
 
+/// Records the gradient of a lookup. The first saved tensor is the list of indices, and
+/// `terms(grad, saved)` gives a row of the gradient for each of them.
+void record_lookup(const Tensor& y, const Tensor& table, std::span<const TensorRef> saved,
+                   std::optional<int64_t> padding, bool sparse,
+                   Tensor (*terms)(const Tensor&, const Gradients&)) {
+  if (!is_recorded({table})) return;
+  const auto add_rows = [=](const Tensor& total, const Tensor& grad, const Gradients& kept) {
+    const Tensor& list = kept[0];
+    Tensor rows = terms(grad, kept);
+    if (padding) rows = masked_fill(rows, unsqueeze(list == *padding, 1), 0);
+    return index_add_(total, 0, list, rows);
+  };
+  const TensorRef output = y;
+  const TensorRef input = table;
+  record_node(running_op(), {&output, 1}, {&input, 1}, saved,
+              [add_rows, shape = table.shape()](const Gradients& grads, const Needs& /*needs*/,
+                                                const Gradients& kept) {
+                return Gradients{add_rows(zeros_for(shape, grads[0]), grads[0], kept)};
+              });
+  record_partial_read(y, add_rows);
+  if (!sparse) return;
+  if (table.is_leaf()) autograd::existing_sink(table)->expect_rows();
+  autograd::edge_of(y).node->rows_gradient = [=, height = table.size(0)](const Tensor& grad,
+                                                                         const Gradients& kept) {
+    autograd::Rows rows{height, kept[0], terms(grad, kept)};
+    if (!padding) return rows;
+    const Tensor places = true_positions(rows.indices != *padding);
+    rows.indices = gather(rows.indices, 0, places);
+    rows.values = index_select(rows.values, 0, places);
+    return rows;
+  };
+}
+
+Tensor plain_terms(const Tensor& grad, const Gradients& saved) {
+  return reshape(grad, {saved[0].numel(), grad.size(-1)});
+}
+
+/// Divides each row by the number of times that its index occurs. A sort finds that without a
+/// counter for every row of the table.
+Tensor terms_by_frequency(const Tensor& grad, const Gradients& saved) {
+  const Tensor& list = saved[0];
+  const Tensor sorted = sort(list).values;
+  const Tensor uses = searchsorted(sorted, list, {.right = true}) - searchsorted(sorted, list);
+  return plain_terms(grad, saved) / unsqueeze(uses, 1);
+}
+
+/// The saved tensors are the indices, the bag of each, and any factors.
+Tensor terms_of_bags(const Tensor& grad, const Gradients& saved) {
+  const Tensor rows = index_select(grad, 0, saved[1]);
+  return saved[2].defined() ? rows * reshape(saved[2], {saved[0].numel(), 1}) : rows;
+}
+
 /// The weighted sum of each bag's rows of the table. `bags` must ascend. The factors get no
 /// gradient.
 Tensor summed_bags(const Tensor& table, const Tensor& list, const Tensor& bags, int64_t count,
-                   const OptionalTensor& factors, std::optional<int64_t> padding) {
+                   const OptionalTensor& factors, std::optional<int64_t> padding, bool sparse) {
   // An index that happens to equal the marker must still be out of range.
   Tensor columns = where(list == kAbsentPosition, kAbsentPosition + 1, list);
   if (padding) columns = where(list == *padding, kAbsentPosition, columns);
@@ -60,19 +112,7 @@ Tensor summed_bags(const Tensor& table, const Tensor& list, const Tensor& bags, 
   const Tensor weights = factors.defined() ? flatten(factors) : ones_like(list, {table.dtype()});
   Tensor y = alias(flatten(
       sparse_product(raised_to_rank(detach(table), 4), pattern, unsqueeze(weights, 0)), 0, 2));
-  const auto add_rows = [padding](const Tensor& total, const Tensor& grad, const Gradients& saved) {
-    const Tensor& list = saved[0];
-    Tensor rows = index_select(grad, 0, saved[1]);
-    if (saved[2].defined()) rows = rows * reshape(saved[2], {list.numel(), 1});
-    if (padding) rows = masked_fill(rows, unsqueeze(list == *padding, 1), 0);
-    return index_add_(total, 0, list, rows);
-  };
-  record(y, {table}, save(list, bags, factors),
-         [add_rows, shape = table.shape()](const Tensor& grad, const Tensor& list,
-                                           const Tensor& bags, const Tensor& factors) {
-           return add_rows(zeros_for(shape, grad), grad, {list, bags, factors});
-         });
-  record_partial_read(y, add_rows);
+  record_lookup(y, table, save(list, bags, factors), padding, sparse, terms_of_bags);
   return y;
 }
 
@@ -100,22 +140,8 @@ Tensor embedding(const Tensor& indices, const Tensor& weight, const EmbeddingOpt
   Shape shape = indices.shape();
   shape.push_back(weight.size(1));
   Tensor y = alias(view(index_select(detach(weight), 0, list), shape));
-  const auto add_rows = [padding, scales = options.scale_grad_by_freq](
-                            const Tensor& total, const Tensor& grad, const Gradients& saved) {
-    const Tensor& list = saved[0];
-    Tensor rows = reshape(grad, {list.numel(), total.size(1)});
-    if (scales) {
-      const Tensor uses = index_add_(zeros_for({total.size(0)}, list), 0, list, ones_like(list));
-      rows = rows / unsqueeze(gather(uses, 0, list), 1);
-    }
-    if (padding) rows = masked_fill(rows, unsqueeze(list == *padding, 1), 0);
-    return index_add_(total, 0, list, rows);
-  };
-  record(y, {weight}, save(list),
-         [add_rows, table = weight.shape()](const Tensor& grad, const Tensor& list) {
-           return add_rows(zeros_for(table, grad), grad, {list});
-         });
-  record_partial_read(y, add_rows);
+  record_lookup(y, weight, save(list), padding, options.sparse,
+                options.scale_grad_by_freq ? terms_by_frequency : plain_terms);
   return y;
 }
 
@@ -140,10 +166,11 @@ Tensor embedding_bag(const Tensor& indices, const Tensor& weight,
   if (options.mode != BagMode::Max && !options.scale_grad_by_freq && weight.is_contiguous() &&
       weight.dtype() == accumulator_dtype(weight.dtype()) && !is_recorded({factors})) {
     if (options.max_norm) limit_norms(weight, list, *options.max_norm, options.norm_type);
-    y = summed_bags(weight, list, bags, count + 1, factors, padding);
+    y = summed_bags(weight, list, bags, count + 1, factors, padding, options.sparse);
   } else {
-    Tensor rows = widened(embedding(
-        list, weight, {padding, options.max_norm, options.norm_type, options.scale_grad_by_freq}));
+    Tensor rows = widened(embedding(list, weight,
+                                    {padding, options.max_norm, options.norm_type,
+                                     options.scale_grad_by_freq, options.sparse}));
     if (factors.defined()) rows = rows * unsqueeze(flatten(factors), 1);
     y = options.mode == BagMode::Max ? largest_by_bag(rows, counted_bags, shape)
                                      : index_add(zeros_for(shape, rows), 0, counted_bags, rows);

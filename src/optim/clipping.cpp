@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "ops/op.hpp"
+#include "optim/stored_gradient.hpp"
 
 namespace wick::optim {
 namespace {
@@ -13,7 +14,7 @@ std::vector<Tensor> gradients_of(const std::vector<Tensor>& parameters) {
   std::vector<Tensor> grads;
   std::unordered_set<const TensorImpl*> seen;
   for (const Tensor& parameter : parameters) {
-    const Tensor grad = parameter.grad();
+    const Tensor grad = stored_gradient(parameter);
     if (!grad.defined() || grad.numel() == 0 || !seen.insert(&impl(grad)).second) continue;
     check_writable(grad);
     grads.push_back(grad);
@@ -53,6 +54,7 @@ Tensor clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm,
   // The shortcut is for the CPU only, because reading the factor would synchronise a GPU.
   if (factor.device().is_cpu() && factor.item<double>() == 1) return norm;
   for (const Tensor& grad : grads) mul_(grad, to(factor, grad.device()));
+  note_changed_gradients(parameters);
   return norm;
 }
 
@@ -65,6 +67,7 @@ void clip_grad_value_(const std::vector<Tensor>& parameters, double clip_value) 
   const std::vector<Tensor> grads = gradients_of(parameters);
   for (const Tensor& grad : grads) check_floating(grad, "a gradient");
   for (const Tensor& grad : grads) clamp_(grad, -clip_value, clip_value);
+  note_changed_gradients(parameters);
 }
 
 }  // namespace wick::optim

@@ -29,13 +29,6 @@ struct ParameterState {
   Tensor momentum_product;
 };
 
-/// Checks the options before the base class does, so that errors carry the optimizer's name.
-const ParamGroupOptions& checked_for(const UpdateRule& rule, const ParamGroupOptions& options) {
-  const Op op(rule.name);
-  optim::check_new_options(options);
-  return options;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression
-}
-
 kernel::Rates rates_of(const ParamGroupOptions& options) {
   return {*options.lr, optim::momentum_of(options).value_or(0)};
 }
@@ -100,6 +93,24 @@ void add_outputs(const UpdateRule& rule, std::vector<Tensor>& outputs, const Ten
   }
   outputs.push_back(kept.momentum_product);
   outputs.push_back(counts ? kept.count : Tensor());
+}
+
+/// Returns `kept` with a copy of some rows of its squares. A step by rows uses no other buffer.
+ParameterState gathered(ParameterState kept, const Tensor& rows) {
+  Tensor& squares = kept.buffers[kSquares];
+  if (squares.defined()) squares = contiguous(index_select(squares, 0, rows));
+  return kept;
+}
+
+void scatter_back(const ParameterState& kept, const ParameterState& part, const Tensor& rows) {
+  const Tensor& squares = kept.buffers[kSquares];
+  if (squares.defined()) index_copy_(squares, 0, rows, part.buffers[kSquares]);
+}
+
+/// A step with no rows launches no kernel, but still counts towards the decay of Adagrad's rate.
+void count_empty_step(const Tensor& count, const OptionalTensor& skip) {
+  if (!count.defined()) return;
+  skip.defined() ? add_(count, logical_not(to(skip, count.device()))) : add_(count, 1);
 }
 
 /// Returns the current learning rate and momentum for a replay of a captured step. It throws if any
@@ -188,7 +199,7 @@ struct FusedState {
 
 FusedOptimizer::FusedOptimizer(const UpdateRule& rule, std::vector<Tensor> parameters,
                                const ParamGroupOptions& defaults)
-    : Optimizer(std::move(parameters), checked_for(rule, defaults)),
+    : Optimizer(std::move(parameters), optim::checked_for(rule.name, defaults)),
       state_(std::make_shared<FusedState>(FusedState{rule})) {}
 
 void FusedOptimizer::update(std::size_t index, const Tensor& parameter, const Tensor& grad,
@@ -203,8 +214,8 @@ void FusedOptimizer::update_all(const std::vector<Updates>& groups, const Option
   state_->kept.resize(parameters().size());
   for (std::size_t i = 0; i < groups.size(); ++i) {
     for (const Update& update : groups[i]) {
-      if (update.parameter.numel() > 0)
-        prepare(state_->rule, state_->kept[update.index], update.parameter,
+      if (update.whole().numel() > 0)
+        prepare(state_->rule, state_->kept[update.index], update.whole(),
                 param_groups()[i].options);
     }
   }
@@ -220,6 +231,13 @@ void FusedOptimizer::update_all(const std::vector<Updates>& groups, const Option
   }
 }
 
+bool FusedOptimizer::takes_rows(const Tensor& parameter, const ParamGroupOptions& options) const {
+  // Momentum, weight decay and decaying averages change a row even if its gradient is 0.
+  const Step::Rule rule = state_->rule.kernel;
+  return (rule == Step::Rule::Adagrad || (rule == Step::Rule::Sgd && options.momentum == 0.0)) &&
+         options.weight_decay == 0.0 && is_dense(parameter);
+}
+
 void FusedOptimizer::update_group(const Updates& updates, const ParamGroupOptions& options,
                                   const OptionalTensor& skip, const OptionalTensor& rates) {
   const kernel::Kernel step = step_of(state_->rule, options);
@@ -228,15 +246,25 @@ void FusedOptimizer::update_group(const Updates& updates, const ParamGroupOption
     std::vector<Tensor> inputs;
     outputs.reserve(run.size() * Step::kOutputs);
     inputs.reserve(run.size() + 2);
-    for (const auto& [index, parameter, grad] : run) {
-      if (parameter.numel() == 0) continue;
-      add_outputs(state_->rule, outputs, parameter, state_->kept[index], options);
-      inputs.push_back(real_run(to(grad, parameter.dtype())));
+    std::vector<std::pair<const Update*, ParameterState>> parts;
+    for (const Update& each : run) {
+      const ParameterState& kept = state_->kept[each.index];
+      const bool by_rows = each.rows.defined();
+      if (each.parameter.numel() == 0) {
+        if (by_rows) count_empty_step(kept.count, skip);
+        continue;
+      }
+      if (by_rows) parts.emplace_back(&each, gathered(kept, each.rows));
+      add_outputs(state_->rule, outputs, each.parameter, by_rows ? parts.back().second : kept,
+                  options);
+      inputs.push_back(real_run(to(each.grad, each.parameter.dtype())));
     }
     if (inputs.empty()) return;
     inputs.push_back(skip.defined() ? to(skip, inputs[0].device()) : Tensor());
     inputs.push_back(rates);
     launch_lists(step, outputs, inputs);
+    for (const auto& [each, part] : parts)
+      scatter_back(state_->kept[each->index], part, each->rows);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "autograd/history.hpp"
 #include "ops/op.hpp"
 #include "optim/runs.hpp"
+#include "optim/stored_gradient.hpp"
 #include "tensor/capture.hpp"
 
 namespace wick::optim {
@@ -62,7 +63,7 @@ void GradScaler::unscale_(Optimizer& optimizer) {
   std::vector<Tensor> grads;
   for (const Tensor& parameter : optimizer.parameters()) {
     autograd::check_gradient_is_whole(parameter);
-    Tensor grad = parameter.grad();
+    Tensor grad = stored_gradient(parameter);
     if (!grad.defined() || grad.numel() == 0) continue;
     if (real_dtype(grad.dtype()) == DType::Float16) {
       fail(ErrorKind::DType,
@@ -82,6 +83,7 @@ void GradScaler::unscale_(Optimizer& optimizer) {
     launch_lists(kernel::Unscale{}, outputs, {to(scale_, device)});
     overflowed = to(found, scale_.device());
   });
+  note_changed_gradients(optimizer.parameters());
   unscaled_.push_back({&optimizer, overflowed});
 }
 
@@ -99,6 +101,35 @@ void GradScaler::step(Optimizer& optimizer) {
   // already unscaled.
   progress.stepped = true;
   optimizer.step_unless(progress.overflowed);
+}
+
+Tensor GradScaler::step(Optimizer& optimizer, const Closure& closure) {
+  if (!options_.enabled || !closure) return optimizer.step(closure);
+  if (progress_of(optimizer) != nullptr)
+    fail(ErrorKind::Value, "step: these gradients have been unscaled already: call update first");
+  const auto forget = [&] {
+    std::erase_if(unscaled_, [&](const Progress& each) { return each.optimizer == &optimizer; });
+  };
+  struct Overflow : std::exception {};
+  std::optional<Tensor> first_loss;
+  try {
+    return optimizer.step([&] {
+      forget();
+      Tensor loss = closure();
+      if (!first_loss) first_loss = loss;
+      // A closure that clips the gradients has unscaled them itself.
+      if (progress_of(optimizer) == nullptr) unscale_(optimizer);
+      Progress& progress = *progress_of(optimizer);
+      progress.stepped = true;
+      if (progress.overflowed.item<bool>()) throw Overflow();
+      return loss;
+    });
+  } catch (const Overflow&) {
+    return *first_loss;
+  } catch (...) {
+    forget();
+    throw;
+  }
 }
 
 void GradScaler::update() {

@@ -1,5 +1,8 @@
 #include "optim/groups.hpp"
 
+#include <algorithm>
+#include <string_view>
+
 #include "base/fail.hpp"
 #include "tensor/capture.hpp"
 
@@ -15,6 +18,7 @@ namespace optim {
 namespace {
 
 using Betas = std::array<double, 2>;
+using Coefficients = std::array<double, 3>;
 
 /// Calls `visit(name, member)` with a pointer to each member of the options.
 template <class Visit>
@@ -35,9 +39,41 @@ void for_each_option(const Visit& visit) {
   visit("maximize", &Options::maximize);
   visit("decoupled_weight_decay", &Options::decoupled_weight_decay);
   visit("momentum_decay", &Options::momentum_decay);
+  visit("rho", &Options::rho);
+  visit("beta2_decay", &Options::beta2_decay);
+  visit("eps1", &Options::eps1);
+  visit("eps2", &Options::eps2);
+  visit("d", &Options::d);
+  visit("ns_coefficients", &Options::ns_coefficients);
+  visit("ns_steps", &Options::ns_steps);
+  visit("adjust_lr_fn", &Options::adjust_lr_fn);
 }
 
-void check_option(const char* name, double value) { check_range(name, value); }
+void check_option(const char* name, double value) {
+  const auto require = [&](bool holds, const char* range) {
+    if (!holds) fail(ErrorKind::Value, "{} must be {}, not {}", name, range, value);
+  };
+  const std::string_view option = name;
+  if (option == "rho") {
+    require(value >= 0 && value <= 1, "from 0 to 1");
+  } else if (option == "beta2_decay") {
+    require(value <= 0, "0 or less");
+  } else if (option == "d") {
+    require(value >= 1, "1 or more");
+  } else if (option != "eps1" || !std::isnan(value)) {
+    // An eps1 of NaN stands for the machine epsilon.
+    check_range(name, value);
+  }
+}
+void check_option(const char* name, int64_t steps) {
+  check_range(name, static_cast<double>(steps), 100);
+}
+void check_option(const char* /*name*/, AdjustLR /*value*/) {}
+void check_option(const char* name, const Coefficients& coefficients) {
+  for (const double each : coefficients) {
+    if (!std::isfinite(each)) fail(ErrorKind::Value, "{} must be finite, not {}", name, each);
+  }
+}
 void check_option(const char* /*name*/, bool /*value*/) {}
 void check_option(const char* /*name*/, const Betas& betas) {
   for (const double beta : betas) check_range("a beta", beta, 1);
@@ -50,7 +86,11 @@ void check_ranges(const ParamGroupOptions& options) {
 }
 
 Tensor entry_for(const Scalar& value) { return state_number(value); }
-Tensor entry_for(const Betas& betas) { return state_numbers({betas[0], betas[1]}); }
+Tensor entry_for(AdjustLR value) { return state_number(static_cast<int64_t>(value)); }
+template <std::size_t Count>
+Tensor entry_for(const std::array<double, Count>& values) {
+  return state_numbers({values.begin(), values.end()});
+}
 
 void read_option(StateReader& reader, const std::string& name, double& value) {
   value = reader.number(name);
@@ -58,9 +98,18 @@ void read_option(StateReader& reader, const std::string& name, double& value) {
 void read_option(StateReader& reader, const std::string& name, bool& value) {
   value = reader.flag(name);
 }
-void read_option(StateReader& reader, const std::string& name, Betas& betas) {
-  const std::vector<double> both = reader.numbers(name, 2);
-  betas = {both[0], both[1]};
+void read_option(StateReader& reader, const std::string& name, int64_t& value) {
+  value = reader.count(name);
+}
+void read_option(StateReader& reader, const std::string& name, AdjustLR& value) {
+  const int64_t code = reader.count(name);
+  if (code > static_cast<int64_t>(AdjustLR::SpectralUnclamped))
+    fail(ErrorKind::Value, R"("{}" must be 0, 1 or 2, not {})", name, code);
+  value = static_cast<AdjustLR>(code);
+}
+template <std::size_t Count>
+void read_option(StateReader& reader, const std::string& name, std::array<double, Count>& values) {
+  std::ranges::copy(reader.numbers(name, Count), values.begin());
 }
 
 std::string prefix_of(std::size_t group) { return text("param_groups.{}.", group); }
@@ -77,10 +126,18 @@ void check_new_options(const ParamGroupOptions& options) {
   check_ranges(options);
   const double momentum = options.momentum.value_or(0);
   const double dampening = options.dampening.value_or(0);
-  if (options.nesterov.value_or(false) && (momentum == 0 || dampening != 0)) {
+  // Muon has `nesterov` on by default, and takes any momentum with it.
+  const bool is_muon = options.ns_steps.has_value();
+  if (options.nesterov.value_or(false) && !is_muon && (momentum == 0 || dampening != 0)) {
     fail(ErrorKind::Value, "nesterov needs a momentum and no dampening, but they are {} and {}",
          momentum, dampening);
   }
+}
+
+const ParamGroupOptions& checked_for(const char* name, const ParamGroupOptions& options) {
+  const Op op(name);
+  check_new_options(options);
+  return options;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression
 }
 
 ParamGroupOptions overridden(ParamGroupOptions defaults, const ParamGroupOptions& given) {

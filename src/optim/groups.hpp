@@ -28,6 +28,8 @@ using detail::OptimizerAccess;
 void check_range(const char* name, double value, double below = HUGE_VAL);
 /// Checks the options of a group that is being made.
 void check_new_options(const ParamGroupOptions& options);
+/// Checks the options before the base class does, so that errors carry the optimizer's name.
+const ParamGroupOptions& checked_for(const char* name, const ParamGroupOptions& options);
 
 /// Returns `defaults` overridden by `given`. An option that `defaults` lacks is an error.
 ParamGroupOptions overridden(ParamGroupOptions defaults, const ParamGroupOptions& given);

@@ -10,6 +10,26 @@ bool needs_master(const Tensor& parameter) { return stepped_dtype(parameter) != 
 
 std::string master_name(std::size_t parameter) { return state_prefix(parameter) + "master"; }
 
+/// Creates or drops the master weight as needed, and keeps it on the parameter's device.
+void prepare_master(const Tensor& parameter, Tensor& master) {
+  if (!needs_master(parameter)) {
+    master = Tensor();
+    return;
+  }
+  const OutsideCapture once;
+  const DType dtype = stepped_dtype(parameter);
+  master = with_strides(to(master.defined() ? master : parameter, parameter.device(), dtype),
+                        result_strides(parameter.shape(), {parameter}));
+}
+
+/// If a master weight no longer rounds to its parameter's element, something else has written that
+/// element, so the master takes its value. Comparing values also detects writes through raw
+/// pointers and graph replays. It keeps the low bits of elements that a clamp or a mask left
+/// unchanged.
+Tensor reconciled(const Tensor& master, const Tensor& parameter) {
+  return where(to(master, parameter.dtype()) == parameter, master, parameter);
+}
+
 }  // namespace
 
 DType stepped_dtype(const Tensor& parameter) {
@@ -17,21 +37,29 @@ DType stepped_dtype(const Tensor& parameter) {
 }
 
 Tensor stepped_tensor(const Tensor& parameter, Tensor& master) {
-  if (!needs_master(parameter)) {
-    master = Tensor();
-    return is_dense(parameter) ? parameter : clone(parameter);
-  }
-  {
-    const OutsideCapture once;
-    const DType dtype = stepped_dtype(parameter);
-    master = with_strides(to(master.defined() ? master : parameter, parameter.device(), dtype),
-                          result_strides(parameter.shape(), {parameter}));
-  }
-  // If a master weight no longer rounds to its parameter's element, something else has written that
-  // element, so the master takes its value. Comparing values also detects writes through raw
-  // pointers and graph replays. It keeps the low bits of elements that a clamp or a mask left
-  // unchanged.
-  return copy_(master, where(to(master, parameter.dtype()) == parameter, master, parameter));
+  prepare_master(parameter, master);
+  if (master.defined()) return copy_(master, reconciled(master, parameter));
+  return is_dense(parameter) ? parameter : clone(parameter);
+}
+
+Tensor stepped_rows(const Tensor& table, const Tensor& rows, Tensor& master) {
+  prepare_master(table, master);
+  const Tensor values = index_select(table, 0, rows);
+  return contiguous(master.defined() ? reconciled(index_select(master, 0, rows), values) : values);
+}
+
+void round_into(const Tensor& parameter, const Tensor& stepped) {
+  if (stepped.is_same(parameter)) return;
+  copy_(parameter, stepped);
+  impl(parameter).storage->overwritten = false;
+}
+
+void round_rows_into(const Tensor& table, const Tensor& master, const Tensor& rows,
+                     const Tensor& stepped) {
+  index_copy_(table, 0, rows, to(stepped, table.dtype()));
+  if (!master.defined()) return;
+  index_copy_(master, 0, rows, stepped);
+  impl(table).storage->overwritten = false;
 }
 
 void restart_overwritten(const std::vector<Tensor>& parameters, const std::vector<Tensor>& masters,

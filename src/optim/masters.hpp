@@ -13,6 +13,14 @@ DType stepped_dtype(const Tensor& parameter);
 /// `parameter` itself if that qualifies. It creates, refreshes or drops `master` as needed.
 Tensor stepped_tensor(const Tensor& parameter, Tensor& master);
 
+/// Like `stepped_tensor` for some rows of a table, at no cost for the others. It returns a copy.
+Tensor stepped_rows(const Tensor& table, const Tensor& rows, Tensor& master);
+
+/// Each brings the parameter, and any master weight, up to date with what a step has updated.
+void round_into(const Tensor& parameter, const Tensor& stepped);
+void round_rows_into(const Tensor& table, const Tensor& master, const Tensor& rows,
+                     const Tensor& stepped);
+
 /// Reinitialises the master weight of each parameter that has been completely overwritten, even
 /// with the same values. Master weights that were just loaded are kept, because the model's weights
 /// may be loaded after the optimizer's state.

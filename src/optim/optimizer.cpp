@@ -5,6 +5,7 @@
 
 #include "autograd/history.hpp"
 #include "ops/op.hpp"
+#include "optim/closure.hpp"
 #include "optim/groups.hpp"
 #include "optim/masters.hpp"
 #include "tensor/capture.hpp"
@@ -46,6 +47,8 @@ Optimizer::Optimizer(std::vector<Tensor> parameters, const ParamGroupOptions& de
 void Optimizer::add_param_group(std::vector<Tensor> parameters, const ParamGroupOptions& options) {
   const Op op("add_param_group");
   refuse_in_capture("a new optimizer, or a new group of parameters");
+  check_idle();
+  check_new_group(parameters);
   const ParamGroupOptions own = overridden(defaults_, options);
   check_new_options(own);
   std::unordered_set<const TensorImpl*> added;
@@ -103,6 +106,7 @@ StateDict Optimizer::state_dict() const {
 
 void Optimizer::load_state_dict(const StateDict& state) {
   const Op op("load_state_dict");
+  check_idle();
   const NoGrad no_grad;
   const Uninterrupted whole;
   StateReader reader(state, "the optimizer");
@@ -117,16 +121,35 @@ void Optimizer::load_state_dict(const StateDict& state) {
 void Optimizer::zero_grad(bool set_to_none) {
   for (const Tensor& parameter : parameters_) {
     // Unlike `grad`, the sink also returns the partial gradient that a failed backward pass left.
-    const autograd::Sink* sink = autograd::existing_sink(parameter);
+    autograd::Sink* sink = set_to_none ? nullptr : autograd::existing_sink(parameter);
+    // In a GPU graph gradients are dense, and each replay must zero them whole.
+    if (sink != nullptr && thread_state().capture == nullptr && sink->clear_rows()) continue;
     const Tensor grad = sink != nullptr ? sink->get() : Tensor();
-    parameter.set_grad(set_to_none || !grad.defined() ? Tensor() : zero_(detach(grad)));
+    parameter.set_grad(grad.defined() ? zero_(detach(grad)) : Tensor());
   }
 }
 
 void Optimizer::step() { step_unless({}); }
 
+Tensor Optimizer::step(const Closure& closure) {
+  {
+    const Op op("step");
+    check_idle();
+    if (!closure) fail(ErrorKind::Value, "the closure is empty");
+  }
+  return step_with(closure);
+}
+
+Tensor Optimizer::step_with(const Closure& closure) {
+  Tensor loss = run_closure(closure);
+  step();
+  return loss;
+}
+
 void Optimizer::step_unless(const OptionalTensor& skip) {
   const Op op("step");
+  check_idle();
+  const Override stepping(is_stepping_, true);
   const NoGrad no_grad;
   const Uninterrupted whole;
   for (const Tensor& parameter : parameters_) autograd::check_gradient_is_whole(parameter);
@@ -136,32 +159,62 @@ void Optimizer::step_unless(const OptionalTensor& skip) {
   std::size_t index = 0;
   for (const ParamGroup& group : param_groups()) {
     Updates& updates = groups.emplace_back();
-    for (const Tensor& parameter : group.params) {
-      if (const Tensor grad = parameter.grad(); grad.defined()) {
-        check_writable(parameter);
-        const Tensor stepped = stepped_tensor(parameter, masters_[index]);
-        updates.push_back({index, stepped, with_strides(grad, stepped.strides())});
-      }
-      ++index;
+    for (const std::size_t end = index + group.params.size(); index < end; ++index) {
+      if (std::optional<Update> found = update_of(index, group.options))
+        updates.push_back(std::move(*found));
     }
   }
   update_all(groups, skip);
   for (const Updates& updates : groups) {
     for (const Update& done : updates) {
       const Tensor& parameter = parameters_[done.index];
-      if (done.parameter.is_same(parameter)) continue;
-      copy_(parameter, done.parameter);
-      impl(parameter).storage->overwritten = false;
+      if (done.rows.defined()) {
+        round_rows_into(parameter, masters_[done.index], done.rows, done.parameter);
+      } else {
+        round_into(parameter, done.parameter);
+      }
     }
   }
+}
+
+std::optional<Optimizer::Update> Optimizer::update_of(std::size_t index,
+                                                      const ParamGroupOptions& options) {
+  const Tensor& parameter = parameters_[index];
+  Tensor& master = masters_[index];
+  const std::optional<autograd::Rows> rows = autograd::gradient_rows(parameter);
+  const bool by_rows = rows && takes_rows(parameter, options);
+  const Tensor grad = by_rows ? rows->values : parameter.grad();
+  if (!grad.defined()) return {};
+  check_writable(parameter);
+  const Tensor stepped =
+      by_rows ? stepped_rows(parameter, rows->indices, master) : stepped_tensor(parameter, master);
+  Update made{index, stepped, with_strides(grad, stepped.strides())};
+  if (by_rows) {
+    made.rows = rows->indices;
+    made.table = master.defined() ? master : parameter;
+  }
+  return made;
+}
+
+bool Optimizer::takes_rows(const Tensor& /*parameter*/,
+                           const ParamGroupOptions& /*options*/) const {
+  return false;
+}
+
+void Optimizer::check_new_group(const std::vector<Tensor>& /*parameters*/) const {}
+
+void Optimizer::check_idle() const {
+  if (is_stepping_) fail(ErrorKind::Value, "the optimizer is in the middle of a step");
 }
 
 void Optimizer::update_all(const std::vector<Updates>& groups, const OptionalTensor& skip) {
   refuse_in_capture("the step of an optimizer whose rate and state are on the host");
   if (skip.defined() && skip.item<bool>()) return;
   for (std::size_t i = 0; i < groups.size(); ++i) {
-    for (const auto& [index, parameter, grad] : groups[i])
-      update(index, parameter, to(grad, parameter.dtype()), param_groups()[i].options);
+    for (const Update& each : groups[i]) {
+      update(each.index, each.parameter, to(each.grad, each.parameter.dtype()),
+             param_groups()[i].options);
+    }
   }
 }
 

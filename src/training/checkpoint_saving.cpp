@@ -55,11 +55,14 @@ std::vector<CheckpointPart> all_parts(std::vector<CheckpointPart> parts) {
 }  // namespace checkpoints
 
 bool detail::is_built_in(const optim::Optimizer& optimizer) {
-  // A subclass may make its state in any way.
+  // A subclass may make its state in any way, and the history of L-BFGS varies in length.
   const std::type_info& type = typeid(optimizer);
   return type == typeid(optim::SGD) || type == typeid(optim::Adam) ||
          type == typeid(optim::AdamW) || type == typeid(optim::RMSprop) ||
-         type == typeid(optim::Adagrad);
+         type == typeid(optim::Adagrad) || type == typeid(optim::NAdam) ||
+         type == typeid(optim::RAdam) || type == typeid(optim::Adamax) ||
+         type == typeid(optim::Adadelta) || type == typeid(optim::Adafactor) ||
+         type == typeid(optim::Muon) || type == typeid(optim::SparseAdam);
 }
 
 CheckpointPart::CheckpointPart(std::string part_name, const Generator& generator)

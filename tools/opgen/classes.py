@@ -19,7 +19,11 @@ from .schema import (
     read_enum,
 )
 
-HEADERS = ("nn/*.hpp", "optim.hpp", "schedules.hpp", "grad_scaler.hpp", "data.hpp")
+HEADERS = (
+    "nn/*.hpp",
+    *(f"optim/{name}.hpp" for name in ("optimizer", "fused", "composed", "lbfgs", "clipping")),
+    *("schedules.hpp", "grad_scaler.hpp", "data.hpp"),
+)
 # These hold other modules or are only bases, so each language has its own.
 UNBOUND_HEADERS = ("containers.hpp", "module.hpp", "op_layers.hpp", "sequential.hpp")
 

@@ -66,6 +66,13 @@ MEANINGS = {
     "memory_is_causal": "Makes the decoder's cross-attention causal.",
     # Optimizers and schedules.
     "lr": "The learning rate.",
+    "rho": "The decay rate of Adadelta's moving averages.",
+    "beta2_decay": "At step t, Adafactor's averages give the new squares the weight t^beta2_decay.",
+    "eps1": "Adafactor's smallest denominator. The default is the machine epsilon of its state.",
+    "eps2": "Adafactor takes a parameter's root mean square to be at least this.",
+    "ns_coefficients": "The coefficients of x, x^3 and x^5 in Muon's Newton-Schulz iteration.",
+    "ns_steps": "The number of Muon's Newton-Schulz iterations, below 100.",
+    "adjust_lr_fn": "How Muon scales the learning rate by the shape of each matrix.",
     "betas": "The decay rates of the moving averages of the gradients and of their squares.",
     "weight_decay": "The strength of the penalty that pulls each parameter toward zero.",
     "decoupled_weight_decay": "Shrinks the parameters directly, as AdamW does.",

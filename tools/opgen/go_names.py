@@ -21,7 +21,7 @@ SPELLINGS = (
     "IRFFTN ISTFT LogAddExp2 LogDet LowRank LstSq LU MH MultiLabel NaNMedian NaNQuantile PCA PDist "
     "PInv QR RFFT RFFT2 RFFTFreq RFFTN RReLU SLogDet STFT SVD SVDVals EigVals EigValsH TanhShrink "
     "TensorInv TensorSolve VDot VecDot VSplit XLog1pY "
-    "AMSGrad GGUF KDim KV LoRA LR NHead RSLoRA VDim"
+    "AMSGrad GGUF KDim KV LoRA LR NHead NS RSLoRA VDim"
 )
 WORDS = {word.lower(): word for word in SPELLINGS.split()}
 GO_TYPES = {
@@ -51,6 +51,9 @@ GO_TYPES = {
     "vector<Index>": "[]any",
     "array<double, 2>": "[2]float64",
     "optional<array<double, 2>>": "[2]float64",
+    "array<double, 3>": "[3]float64",
+    "optional<array<double, 3>>": "[3]float64",
+    "optional<AdjustLR>": "AdjustLR",
 }
 # An enum's type, and the prefix of its constants. Both are its own name by default.
 ENUMS = {

@@ -24,7 +24,8 @@ func (f Frame) Needs() []bool {
 // Example returns the index that a data set is asked for, and the generator that goes with it.
 func (f Frame) Example() (int, *Object) { return f.c.Index, Borrow(f.c.Generator) }
 
-// Step returns the step or cycle count that a scheduler passes to its function.
+// Step returns the step or cycle count that a scheduler passes to its function, or the step
+// count of an optimizer's update.
 func (f Frame) Step() int { return f.c.Index }
 
 // Examples returns the number of examples in a collate function's inputs.

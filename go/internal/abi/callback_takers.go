@@ -96,6 +96,23 @@ func NewCallbackSampler(size int, draw Callback) (*Object, error) {
 	})
 }
 
+// NewCallbackOptimizer makes an optimizer whose update is a callback.
+func NewCallbackOptimizer(parameters []Handle, options Arguments, update Callback) (*Object, error) {
+	return newKeeperOf(update, func(c cCallback) (*Object, error) {
+		return optimizerFromCallback(parameters, options, c)
+	})
+}
+
+// StepWithClosure steps an optimizer, and returns the first loss that closure gave.
+func StepWithClosure(optimizer *Object, closure Callback) (Handle, error) {
+	return optimizerStepClosure(optimizer, closure.rooted())
+}
+
+// ScaledStepWithClosure is StepWithClosure through a gradient scaler.
+func ScaledStepWithClosure(scaler, optimizer *Object, closure Callback) (Handle, error) {
+	return gradScalerStepClosure(scaler, optimizer, closure.rooted())
+}
+
 // CaptureGraph captures what step does on a device.
 func CaptureGraph(device int, step Callback) (*Object, error) {
 	return graphCapture(device, step.rooted())

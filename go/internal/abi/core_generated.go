@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "e7a0b82190299db2"
+const fingerprint = "e393344f86fa8224"
 
 // The constants of the C headers.
 const (
@@ -143,7 +143,9 @@ const (
 	entryInitTensor
 	entryCalculateGain
 	entryOptimizerNew
+	entryOptimizerFromCallback
 	entryOptimizerStep
+	entryOptimizerStepClosure
 	entryOptimizerZeroGrad
 	entryOptimizerGetLR
 	entryOptimizerSetLR
@@ -167,6 +169,7 @@ const (
 	entryGradScalerScale
 	entryGradScalerUnscale
 	entryGradScalerStep
+	entryGradScalerStepClosure
 	entryGradScalerUpdate
 	entryGradScalerGetState
 	entryGradScalerSetState
@@ -1782,6 +1785,24 @@ func OptimizerNew(kind string, parameters []Handle, arguments Arguments) (optimi
 	return
 }
 
+// optimizerFromCallback calls wick_optimizer_from_callback.
+func optimizerFromCallback(parameters []Handle, arguments Arguments, update cCallback) (optimizer *Object, err error) {
+	c := struct {
+		head       head
+		parameters span[Handle]
+		arguments  packedValues
+		update     cCallback
+		optimizer  Handle
+	}{parameters: spanOf(parameters), arguments: arguments.packed(), update: update}
+	err = core.call(entryOptimizerFromCallback, &c.head)
+	if err != nil {
+		return
+	}
+	optimizer = adopt(c.optimizer)
+	optimizer.keepCallbacksOf(arguments.Objects...)
+	return
+}
+
 // OptimizerStep calls wick_optimizer_step.
 func OptimizerStep(optimizer *Object) (err error) {
 	c := struct {
@@ -1790,6 +1811,23 @@ func OptimizerStep(optimizer *Object) (err error) {
 	}{optimizer: optimizer.Handle()}
 	err = core.call(entryOptimizerStep, &c.head)
 	runtime.KeepAlive(optimizer)
+	return
+}
+
+// optimizerStepClosure calls wick_optimizer_step_closure.
+func optimizerStepClosure(optimizer *Object, closure cCallback) (loss Handle, err error) {
+	c := struct {
+		head      head
+		optimizer Handle
+		closure   cCallback
+		loss      Handle
+	}{optimizer: optimizer.Handle(), closure: closure}
+	err = core.call(entryOptimizerStepClosure, &c.head)
+	runtime.KeepAlive(optimizer)
+	if err != nil {
+		return
+	}
+	loss = c.loss
 	return
 }
 
@@ -2123,6 +2161,25 @@ func GradScalerStep(scaler *Object, optimizer *Object) (err error) {
 	err = core.call(entryGradScalerStep, &c.head)
 	runtime.KeepAlive(scaler)
 	runtime.KeepAlive(optimizer)
+	return
+}
+
+// gradScalerStepClosure calls wick_grad_scaler_step_closure.
+func gradScalerStepClosure(scaler *Object, optimizer *Object, closure cCallback) (loss Handle, err error) {
+	c := struct {
+		head      head
+		scaler    Handle
+		optimizer Handle
+		closure   cCallback
+		loss      Handle
+	}{scaler: scaler.Handle(), optimizer: optimizer.Handle(), closure: closure}
+	err = core.call(entryGradScalerStepClosure, &c.head)
+	runtime.KeepAlive(scaler)
+	runtime.KeepAlive(optimizer)
+	if err != nil {
+		return
+	}
+	loss = c.loss
 	return
 }
 

@@ -244,6 +244,8 @@ type OnnxWithOptimize struct{ base }
 
 type OptimWithAMSGrad struct{ base }
 
+type OptimWithAdjustLRFn struct{ base }
+
 type OptimWithAlpha struct{ base }
 
 type OptimWithAnnealStrategy struct{ base }
@@ -252,6 +254,8 @@ type OptimWithBackoffFactor struct{ base }
 
 type OptimWithBaseMomentum struct{ base }
 
+type OptimWithBeta2Decay struct{ base }
+
 type OptimWithBetas struct{ base }
 
 type OptimWithCentered struct{ base }
@@ -259,6 +263,8 @@ type OptimWithCentered struct{ base }
 type OptimWithCooldown struct{ base }
 
 type OptimWithCycleMomentum struct{ base }
+
+type OptimWithD struct{ base }
 
 type OptimWithDampening struct{ base }
 
@@ -269,6 +275,10 @@ type OptimWithDivFactor struct{ base }
 type OptimWithEndFactor struct{ base }
 
 type OptimWithEps struct{ base }
+
+type OptimWithEps1 struct{ base }
+
+type OptimWithEps2 struct{ base }
 
 type OptimWithErrorIfNonfinite struct{ base }
 
@@ -284,6 +294,8 @@ type OptimWithGrowthFactor struct{ base }
 
 type OptimWithGrowthInterval struct{ base }
 
+type OptimWithHistorySize struct{ base }
+
 type OptimWithInitScale struct{ base }
 
 type OptimWithInitialAccumulatorValue struct{ base }
@@ -291,6 +303,12 @@ type OptimWithInitialAccumulatorValue struct{ base }
 type OptimWithLR struct{ base }
 
 type OptimWithLRDecay struct{ base }
+
+type OptimWithLineSearchFn struct{ base }
+
+type OptimWithMaxEval struct{ base }
+
+type OptimWithMaxIter struct{ base }
 
 type OptimWithMaxMomentum struct{ base }
 
@@ -304,6 +322,10 @@ type OptimWithMomentum struct{ base }
 
 type OptimWithMomentumDecay struct{ base }
 
+type OptimWithNSCoefficients struct{ base }
+
+type OptimWithNSSteps struct{ base }
+
 type OptimWithNesterov struct{ base }
 
 type OptimWithNormType struct{ base }
@@ -313,6 +335,8 @@ type OptimWithPatience struct{ base }
 type OptimWithPctStart struct{ base }
 
 type OptimWithPower struct{ base }
+
+type OptimWithRho struct{ base }
 
 type OptimWithScaleFn struct{ base }
 
@@ -331,6 +355,10 @@ type OptimWithThreePhase struct{ base }
 type OptimWithThreshold struct{ base }
 
 type OptimWithThresholdMode struct{ base }
+
+type OptimWithToleranceChange struct{ base }
+
+type OptimWithToleranceGrad struct{ base }
 
 type OptimWithTotalIters struct{ base }
 
@@ -1982,6 +2010,8 @@ func (WithDType) forNnEmbedding() {}
 
 func (WithGenerator) forNnEmbedding() {}
 
+func (WithSparse) forNnEmbedding() {}
+
 func (Preset) forNnEmbedding() {}
 
 type ForNnEmbeddingBag interface {
@@ -2008,6 +2038,8 @@ func (WithDevice) forNnEmbeddingBag() {}
 func (WithDType) forNnEmbeddingBag() {}
 
 func (WithGenerator) forNnEmbeddingBag() {}
+
+func (WithSparse) forNnEmbeddingBag() {}
 
 func (Preset) forNnEmbeddingBag() {}
 
@@ -3207,6 +3239,44 @@ func (WithDevice) forOnnxLoad() {}
 
 func (OnnxWithOptimize) forOnnxLoad() {}
 
+type ForOptimAdadelta interface {
+	Option
+	forOptimAdadelta()
+}
+
+func (Named) forOptimAdadelta() {}
+
+func (OptimWithLR) forOptimAdadelta() {}
+
+func (OptimWithRho) forOptimAdadelta() {}
+
+func (OptimWithEps) forOptimAdadelta() {}
+
+func (OptimWithWeightDecay) forOptimAdadelta() {}
+
+func (OptimWithMaximize) forOptimAdadelta() {}
+
+type ForOptimAdafactor interface {
+	Option
+	forOptimAdafactor()
+}
+
+func (Named) forOptimAdafactor() {}
+
+func (OptimWithLR) forOptimAdafactor() {}
+
+func (OptimWithBeta2Decay) forOptimAdafactor() {}
+
+func (OptimWithEps1) forOptimAdafactor() {}
+
+func (OptimWithEps2) forOptimAdafactor() {}
+
+func (OptimWithD) forOptimAdafactor() {}
+
+func (OptimWithWeightDecay) forOptimAdafactor() {}
+
+func (OptimWithMaximize) forOptimAdafactor() {}
+
 type ForOptimAdagrad interface {
 	Option
 	forOptimAdagrad()
@@ -3266,6 +3336,23 @@ func (OptimWithAMSGrad) forOptimAdamW() {}
 
 func (OptimWithMaximize) forOptimAdamW() {}
 
+type ForOptimAdamax interface {
+	Option
+	forOptimAdamax()
+}
+
+func (Named) forOptimAdamax() {}
+
+func (OptimWithLR) forOptimAdamax() {}
+
+func (OptimWithBetas) forOptimAdamax() {}
+
+func (OptimWithEps) forOptimAdamax() {}
+
+func (OptimWithWeightDecay) forOptimAdamax() {}
+
+func (OptimWithMaximize) forOptimAdamax() {}
+
 type ForOptimClipGradNorm interface {
 	Option
 	forOptimClipGradNorm()
@@ -3307,6 +3394,25 @@ func (Named) forOptimCosineAnnealingWarmRestarts() {}
 func (OptimWithTMult) forOptimCosineAnnealingWarmRestarts() {}
 
 func (OptimWithEtaMin) forOptimCosineAnnealingWarmRestarts() {}
+
+type ForOptimCustom interface {
+	Option
+	forOptimCustom()
+}
+
+func (Named) forOptimCustom() {}
+
+func (OptimWithLR) forOptimCustom() {}
+
+func (OptimWithMomentum) forOptimCustom() {}
+
+func (OptimWithBetas) forOptimCustom() {}
+
+func (OptimWithEps) forOptimCustom() {}
+
+func (OptimWithWeightDecay) forOptimCustom() {}
+
+func (OptimWithMaximize) forOptimCustom() {}
 
 type ForOptimCyclicLR interface {
 	Option
@@ -3350,6 +3456,29 @@ func (OptimWithGrowthInterval) forOptimGradScaler() {}
 
 func (WithEnabled) forOptimGradScaler() {}
 
+type ForOptimLBFGS interface {
+	Option
+	forOptimLBFGS()
+}
+
+func (Named) forOptimLBFGS() {}
+
+func (OptimWithLR) forOptimLBFGS() {}
+
+func (OptimWithMaxIter) forOptimLBFGS() {}
+
+func (OptimWithMaxEval) forOptimLBFGS() {}
+
+func (OptimWithToleranceGrad) forOptimLBFGS() {}
+
+func (OptimWithToleranceChange) forOptimLBFGS() {}
+
+func (OptimWithHistorySize) forOptimLBFGS() {}
+
+func (OptimWithLineSearchFn) forOptimLBFGS() {}
+
+func (OptimWithMaximize) forOptimLBFGS() {}
+
 type ForOptimLinearLR interface {
 	Option
 	forOptimLinearLR()
@@ -3371,6 +3500,29 @@ type ForOptimMultiStepLR interface {
 func (Named) forOptimMultiStepLR() {}
 
 func (OptimWithGamma) forOptimMultiStepLR() {}
+
+type ForOptimMuon interface {
+	Option
+	forOptimMuon()
+}
+
+func (Named) forOptimMuon() {}
+
+func (OptimWithLR) forOptimMuon() {}
+
+func (OptimWithWeightDecay) forOptimMuon() {}
+
+func (OptimWithMomentum) forOptimMuon() {}
+
+func (OptimWithNesterov) forOptimMuon() {}
+
+func (OptimWithNSCoefficients) forOptimMuon() {}
+
+func (OptimWithEps) forOptimMuon() {}
+
+func (OptimWithNSSteps) forOptimMuon() {}
+
+func (OptimWithAdjustLRFn) forOptimMuon() {}
 
 type ForOptimNAdam interface {
 	Option
@@ -3453,6 +3605,22 @@ func (OptimWithDecoupledWeightDecay) forOptimParamGroup() {}
 
 func (OptimWithMomentumDecay) forOptimParamGroup() {}
 
+func (OptimWithRho) forOptimParamGroup() {}
+
+func (OptimWithBeta2Decay) forOptimParamGroup() {}
+
+func (OptimWithEps1) forOptimParamGroup() {}
+
+func (OptimWithEps2) forOptimParamGroup() {}
+
+func (OptimWithD) forOptimParamGroup() {}
+
+func (OptimWithNSCoefficients) forOptimParamGroup() {}
+
+func (OptimWithNSSteps) forOptimParamGroup() {}
+
+func (OptimWithAdjustLRFn) forOptimParamGroup() {}
+
 type ForOptimPolynomialLR interface {
 	Option
 	forOptimPolynomialLR()
@@ -3463,6 +3631,25 @@ func (Named) forOptimPolynomialLR() {}
 func (OptimWithTotalIters) forOptimPolynomialLR() {}
 
 func (OptimWithPower) forOptimPolynomialLR() {}
+
+type ForOptimRAdam interface {
+	Option
+	forOptimRAdam()
+}
+
+func (Named) forOptimRAdam() {}
+
+func (OptimWithLR) forOptimRAdam() {}
+
+func (OptimWithBetas) forOptimRAdam() {}
+
+func (OptimWithEps) forOptimRAdam() {}
+
+func (OptimWithWeightDecay) forOptimRAdam() {}
+
+func (OptimWithDecoupledWeightDecay) forOptimRAdam() {}
+
+func (OptimWithMaximize) forOptimRAdam() {}
 
 type ForOptimRMSprop interface {
 	Option
@@ -3526,6 +3713,21 @@ func (OptimWithWeightDecay) forOptimSGD() {}
 func (OptimWithNesterov) forOptimSGD() {}
 
 func (OptimWithMaximize) forOptimSGD() {}
+
+type ForOptimSparseAdam interface {
+	Option
+	forOptimSparseAdam()
+}
+
+func (Named) forOptimSparseAdam() {}
+
+func (OptimWithLR) forOptimSparseAdam() {}
+
+func (OptimWithBetas) forOptimSparseAdam() {}
+
+func (OptimWithEps) forOptimSparseAdam() {}
+
+func (OptimWithMaximize) forOptimSparseAdam() {}
 
 type ForOptimStepLR interface {
 	Option

@@ -5,7 +5,22 @@
 /* `kind` is an optimizer's C++ name, such as "AdamW", and the arguments are its options by name. */
 WICK_API wick_error* wick_optimizer_new(const char* kind, wick_tensors parameters,
                                         wick_values arguments, wick_optimizer* optimizer);
+/* Makes an optimizer of your own. `arguments` must name lr, and may name momentum, betas, eps,
+ * weight_decay and maximize. It may also name `buffers`, the names of the tensors that each
+ * parameter keeps between steps. They start as zeros of the parameter's shape.
+ *
+ * A step calls `update` for each parameter that has a gradient. The frame's `inputs` are the
+ * parameter, its gradient and its buffers, and `update` changes the parameter and the buffers in
+ * place. `index` counts the parameter's steps from 1. `saved` is one float64 tensor with the
+ * group's lr, momentum, two betas, eps and weight_decay. */
+WICK_API wick_error* wick_optimizer_from_callback(wick_tensors parameters, wick_values arguments,
+                                                  const wick_callback* update,
+                                                  wick_optimizer* optimizer);
 WICK_API wick_error* wick_optimizer_step(wick_optimizer optimizer);
+/* Steps with a closure, as "LBFGS" needs. It clears the gradients, computes the loss, runs its
+ * backward pass and returns it. `loss` is what its first call returned. */
+WICK_API wick_error* wick_optimizer_step_closure(wick_optimizer optimizer,
+                                                 const wick_callback* closure, wick_tensor* loss);
 /* Removes the gradients if `set_to_none` is set, and otherwise fills them with zeros. */
 WICK_API wick_error* wick_optimizer_zero_grad(wick_optimizer optimizer, wick_bool set_to_none);
 /* The getter returns the first parameter group's learning rate. The setter changes every group. */
@@ -57,6 +72,10 @@ WICK_API wick_error* wick_grad_scaler_scale(wick_grad_scaler scaler, wick_tensor
                                             wick_tensor* result);
 WICK_API wick_error* wick_grad_scaler_unscale_(wick_grad_scaler scaler, wick_optimizer optimizer);
 WICK_API wick_error* wick_grad_scaler_step(wick_grad_scaler scaler, wick_optimizer optimizer);
+/* The closure runs the backward pass of the scaled loss, and returns the unscaled one. */
+WICK_API wick_error* wick_grad_scaler_step_closure(wick_grad_scaler scaler,
+                                                   wick_optimizer optimizer,
+                                                   const wick_callback* closure, wick_tensor* loss);
 WICK_API wick_error* wick_grad_scaler_update(wick_grad_scaler scaler);
 WICK_API wick_error* wick_grad_scaler_get_state(wick_grad_scaler scaler, double* scale,
                                                 int64_t* growth_tracker);

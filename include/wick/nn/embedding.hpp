@@ -20,6 +20,7 @@ struct EmbeddingOptions {
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
   std::optional<Generator> generator = {};
+  bool sparse = false;
 };
 
 /// Looks up a row of its weight for each index.
@@ -57,6 +58,7 @@ struct EmbeddingBagOptions {
   std::optional<Device> device = {};
   DType dtype = DType::Float32;
   std::optional<Generator> generator = {};
+  bool sparse = false;
 };
 
 struct EmbeddingBagInputs {

@@ -684,6 +684,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "e7a0b82190299db2", kEntries};
+  static constexpr Table kTable{"0.1.0", "e393344f86fa8224", kEntries};
   *table = &kTable;
 }

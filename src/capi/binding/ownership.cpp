@@ -125,14 +125,14 @@ class Tracer {
     follow_node(from, autograd::held_node(tensor));
     // With create_graph, a gradient holds the graph that leads back to its own tensor.
     const autograd::Sink* sink = autograd::existing_sink(handle_of(tensor));
-    Tensor fetched = sink != nullptr ? sink->get() : Tensor();
+    Tensor fetched = sink != nullptr ? sink->held() : Tensor();
     if (!fetched.defined()) return;
     // Another thread's backward may replace it, so it is held, and looked for again after counting.
     TensorImpl& gradient = impl(fetched);
     const Tensor& held =
         gradients_.try_emplace(&gradient, std::exchange(fetched, {})).first->second;
     const long references = references_to(gradient);
-    if (!sink->get().is_same(held)) return;
+    if (!sink->held().is_same(held)) return;
     follow(from, &gradient, references, [&](From owner) { read_tensor(owner, gradient); });
   }
 

@@ -472,9 +472,19 @@ static constexpr Entry kEntries[] = {
     head->error = wick_optimizer_new(frame.kind, frame.parameters, frame.arguments.resolve(), &frame.optimizer);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_tensors parameters; PackedValues arguments; const wick_callback* update; wick_optimizer optimizer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_optimizer_from_callback(frame.parameters, frame.arguments.resolve(), frame.update, &frame.optimizer);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_optimizer optimizer; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_optimizer_step(frame.optimizer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_optimizer optimizer; const wick_callback* closure; wick_tensor loss; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_optimizer_step_closure(frame.optimizer, frame.closure, &frame.loss);
   },
   [](Head* head) {
     struct Frame { Head head; wick_optimizer optimizer; wick_bool set_to_none; };
@@ -590,6 +600,11 @@ static constexpr Entry kEntries[] = {
     struct Frame { Head head; wick_grad_scaler scaler; wick_optimizer optimizer; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_grad_scaler_step(frame.scaler, frame.optimizer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_grad_scaler scaler; wick_optimizer optimizer; const wick_callback* closure; wick_tensor loss; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_grad_scaler_step_closure(frame.scaler, frame.optimizer, frame.closure, &frame.loss);
   },
   [](Head* head) {
     struct Frame { Head head; wick_grad_scaler scaler; };
@@ -1125,6 +1140,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "e7a0b82190299db2", kEntries};
+  static constexpr Table kTable{"0.1.0", "e393344f86fa8224", kEntries};
   *table = &kTable;
 }

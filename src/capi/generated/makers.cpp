@@ -986,6 +986,56 @@ static std::unique_ptr<Optimizer> make_Adagrad(const std::vector<Tensor>& parame
 
 namespace wick::optim {
 
+static std::unique_ptr<Optimizer> make_RAdam(const std::vector<Tensor>& parameters, wick_values arguments) {
+  RAdamOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<RAdam>(parameters, options);
+}
+
+static std::unique_ptr<Optimizer> make_Adamax(const std::vector<Tensor>& parameters, wick_values arguments) {
+  AdamaxOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<Adamax>(parameters, options);
+}
+
+static std::unique_ptr<Optimizer> make_Adadelta(const std::vector<Tensor>& parameters, wick_values arguments) {
+  AdadeltaOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<Adadelta>(parameters, options);
+}
+
+static std::unique_ptr<Optimizer> make_Adafactor(const std::vector<Tensor>& parameters, wick_values arguments) {
+  AdafactorOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<Adafactor>(parameters, options);
+}
+
+static std::unique_ptr<Optimizer> make_Muon(const std::vector<Tensor>& parameters, wick_values arguments) {
+  MuonOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<Muon>(parameters, options);
+}
+
+static std::unique_ptr<Optimizer> make_SparseAdam(const std::vector<Tensor>& parameters, wick_values arguments) {
+  SparseAdamOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<SparseAdam>(parameters, options);
+}
+
+}  // namespace wick::optim
+
+namespace wick::optim {
+
+static std::unique_ptr<Optimizer> make_LBFGS(const std::vector<Tensor>& parameters, wick_values arguments) {
+  LBFGSOptions options;
+  bind_options(arguments, options);
+  return std::make_unique<LBFGS>(parameters, options);
+}
+
+}  // namespace wick::optim
+
+namespace wick::optim {
+
 static capi::Schedule::Scheduler make_LambdaLR(Optimizer& optimizer, wick_values arguments) {
   std::vector<StepFunction> lr_lambda = {};
   capi::bind_arguments(arguments, capi::needed("lr_lambda", lr_lambda));
@@ -1379,6 +1429,13 @@ std::span<const OptimizerMaker> optimizer_makers() {
       {"NAdam", wick::optim::make_NAdam},
       {"RMSprop", wick::optim::make_RMSprop},
       {"Adagrad", wick::optim::make_Adagrad},
+      {"RAdam", wick::optim::make_RAdam},
+      {"Adamax", wick::optim::make_Adamax},
+      {"Adadelta", wick::optim::make_Adadelta},
+      {"Adafactor", wick::optim::make_Adafactor},
+      {"Muon", wick::optim::make_Muon},
+      {"SparseAdam", wick::optim::make_SparseAdam},
+      {"LBFGS", wick::optim::make_LBFGS},
   });
   return kMakers;
 }

@@ -335,7 +335,8 @@ void bind_options(wick_values values, EmbeddingOptions& options, const Leading&.
       WICK_OPTION(scale_grad_by_freq),
       WICK_OPTION(device),
       WICK_OPTION(dtype),
-      WICK_OPTION(generator));
+      WICK_OPTION(generator),
+      WICK_OPTION(sparse));
 }
 
 template <class... Leading>
@@ -349,7 +350,8 @@ void bind_options(wick_values values, EmbeddingBagOptions& options, const Leadin
       WICK_OPTION(padding_idx),
       WICK_OPTION(device),
       WICK_OPTION(dtype),
-      WICK_OPTION(generator));
+      WICK_OPTION(generator),
+      WICK_OPTION(sparse));
 }
 
 template <class... Leading>
@@ -716,6 +718,10 @@ void bind_options(wick_values values, TransformerMasks& options, const Leading&.
 
 namespace wick::optim {
 
+constexpr auto enumerators_of(AdjustLR /*type*/) {
+  return std::array{capi::Enumerator{0, "original"}, capi::Enumerator{1, "match_rms_adamw"}, capi::Enumerator{2, "spectral_unclamped"}};
+}
+
 template <class... Leading>
 void bind_options(wick_values values, ParamGroupOptions& options, const Leading&... leading) {
   capi::bind_arguments(values, leading...,
@@ -733,8 +739,20 @@ void bind_options(wick_values values, ParamGroupOptions& options, const Leading&
       WICK_OPTION(centered),
       WICK_OPTION(maximize),
       WICK_OPTION(decoupled_weight_decay),
-      WICK_OPTION(momentum_decay));
+      WICK_OPTION(momentum_decay),
+      WICK_OPTION(rho),
+      WICK_OPTION(beta2_decay),
+      WICK_OPTION(eps1),
+      WICK_OPTION(eps2),
+      WICK_OPTION(d),
+      WICK_OPTION(ns_coefficients),
+      WICK_OPTION(ns_steps),
+      WICK_OPTION(adjust_lr_fn));
 }
+
+}  // namespace wick::optim
+
+namespace wick::optim {
 
 template <class... Leading>
 void bind_options(wick_values values, SGDOptions& options, const Leading&... leading) {
@@ -804,6 +822,100 @@ void bind_options(wick_values values, AdagradOptions& options, const Leading&...
       WICK_OPTION(eps),
       WICK_OPTION(maximize));
 }
+
+}  // namespace wick::optim
+
+namespace wick::optim {
+
+template <class... Leading>
+void bind_options(wick_values values, RAdamOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(lr),
+      WICK_OPTION(betas),
+      WICK_OPTION(eps),
+      WICK_OPTION(weight_decay),
+      WICK_OPTION(decoupled_weight_decay),
+      WICK_OPTION(maximize));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, AdamaxOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(lr),
+      WICK_OPTION(betas),
+      WICK_OPTION(eps),
+      WICK_OPTION(weight_decay),
+      WICK_OPTION(maximize));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, AdadeltaOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(lr),
+      WICK_OPTION(rho),
+      WICK_OPTION(eps),
+      WICK_OPTION(weight_decay),
+      WICK_OPTION(maximize));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, AdafactorOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(lr),
+      WICK_OPTION(beta2_decay),
+      WICK_OPTION(eps1),
+      WICK_OPTION(eps2),
+      WICK_OPTION(d),
+      WICK_OPTION(weight_decay),
+      WICK_OPTION(maximize));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, MuonOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(lr),
+      WICK_OPTION(weight_decay),
+      WICK_OPTION(momentum),
+      WICK_OPTION(nesterov),
+      WICK_OPTION(ns_coefficients),
+      WICK_OPTION(eps),
+      WICK_OPTION(ns_steps),
+      WICK_OPTION(adjust_lr_fn));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, SparseAdamOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(lr),
+      WICK_OPTION(betas),
+      WICK_OPTION(eps),
+      WICK_OPTION(maximize));
+}
+
+}  // namespace wick::optim
+
+namespace wick::optim {
+
+constexpr auto enumerators_of(LineSearch /*type*/) {
+  return std::array{capi::Enumerator{0, "none"}, capi::Enumerator{1, "strong_wolfe"}};
+}
+
+template <class... Leading>
+void bind_options(wick_values values, LBFGSOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(lr),
+      WICK_OPTION(max_iter),
+      WICK_OPTION(max_eval),
+      WICK_OPTION(tolerance_grad),
+      WICK_OPTION(tolerance_change),
+      WICK_OPTION(history_size),
+      WICK_OPTION(line_search_fn),
+      WICK_OPTION(maximize));
+}
+
+}  // namespace wick::optim
+
+namespace wick::optim {
 
 template <class... Leading>
 void bind_options(wick_values values, ClipGradNormOptions& options, const Leading&... leading) {
