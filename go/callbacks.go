@@ -79,9 +79,7 @@ func (t *Tensor) Checkpoint(function func(*Tensor) *Tensor) *Tensor {
 	if function == nil {
 		return Failed(abi.Fail(ErrValue, "Checkpoint: the function is nil"))
 	}
-	outputs, err := Checkpoint(func(inputs []*Tensor) ([]*Tensor, error) {
-		return []*Tensor{function(inputs[0])}, nil
-	}, t)
+	outputs, err := Checkpoint(onLists(function), t)
 	if err != nil {
 		return Failed(err)
 	}
@@ -93,9 +91,11 @@ type Hook struct{ object *abi.Object }
 
 func newHook(
 	register func(abi.Callback) (*abi.Object, error),
-	body func([]*Tensor) *Tensor,
+	body func([]*Tensor) []*Tensor,
 ) (*Hook, error) {
-	object, err := register(oneResultCallback(body))
+	object, err := register(callback(func(frame abi.Frame) ([]*Tensor, error) {
+		return body(wrapAll(frame.Inputs())), nil
+	}))
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (t *Tensor) RegisterHook(hook func(gradient *Tensor) *Tensor) (*Hook, error
 		})
 		return object, err
 	}
-	return newHook(register, func(seen []*Tensor) *Tensor { return hook(seen[0]) })
+	return newHook(register, func(seen []*Tensor) []*Tensor { return []*Tensor{hook(seen[0])} })
 }
 
 // Remove removes the hook. A second call does nothing.

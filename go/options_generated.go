@@ -698,24 +698,28 @@ func WithDilation(value ...int) option.WithDilation {
 	return option.New[option.WithDilation]("dilation", option.OneOrMany(value))
 }
 
-// WithDim sets the option dim. The dimension to work along. A negative one counts from the end.
-//
-// It is for [Tensor.GLU], [Tensor.Trapezoid], [Tensor.TrapezoidAt], [Tensor.CumulativeTrapezoid],
-// [Tensor.CumulativeTrapezoidAt], [Tensor.Gradient], [Tensor.GradientAt], [Cat], [Stack],
-// [Tensor.VectorNorm], [Tensor.Normalize], [Tensor.CosineSimilarity], [Tensor.Norm], [Tensor.FFT],
-// [Tensor.FFT2], [Tensor.FFTN], [Tensor.IFFT], [Tensor.IFFT2], [Tensor.IFFTN], [Tensor.RFFT],
-// [Tensor.RFFT2], [Tensor.RFFTN], [Tensor.IRFFT], [Tensor.IRFFT2], [Tensor.IRFFTN], [Tensor.HFFT],
-// [Tensor.HFFT2], [Tensor.HFFTN], [Tensor.IHFFT], [Tensor.IHFFT2], [Tensor.IHFFTN],
-// [Tensor.FFTShift], [Tensor.IFFTShift], [Tensor.Split], [Tensor.SplitWithSizes], [Tensor.Chunk],
-// [Tensor.Unbind], [Tensor.TakeAlongDim], [Tensor.RepeatInterleave], [Tensor.Slice],
-// [Tensor.MatrixNorm], [Tensor.NuclearNorm], [Tensor.LinalgNorm], [Tensor.Cross], [Tensor.VecDot],
-// [Tensor.Sum], [Tensor.Mean], [Tensor.Prod], [Tensor.Var], [Tensor.Std], [Tensor.AMax],
-// [Tensor.AMin], [Tensor.ArgMax], [Tensor.ArgMin], [Tensor.Any], [Tensor.All], [Tensor.Diff],
-// [Tensor.SliceScatter], [Tensor.Sort], [Tensor.ArgSort], [Tensor.TopK], [Tensor.KthValue],
-// [Tensor.Unique], [Tensor.UniqueConsecutive], [Tensor.AMinMax], [Tensor.CountNonZero],
-// [Tensor.NaNSum], [Tensor.NaNMean], [Tensor.StdMean], [Tensor.VarMean], [Tensor.Mode],
-// [Tensor.Quantile], [Tensor.NaNQuantile], [Tensor.TensorSplit], [Tensor.TensorSplitIndices],
-// nn.NewGLU, nn.NewCosineSimilarity.
+// WithDim sets the option dim.
+//   - [Tensor.GLU], [Tensor.Trapezoid], [Tensor.TrapezoidAt], [Tensor.CumulativeTrapezoid],
+//     [Tensor.CumulativeTrapezoidAt], [Tensor.Gradient], [Tensor.GradientAt], [Cat], [Stack],
+//     [Tensor.VectorNorm], [Tensor.Normalize], [Tensor.CosineSimilarity], [Tensor.Norm],
+//     [Tensor.FFT], [Tensor.FFT2], [Tensor.FFTN], [Tensor.IFFT], [Tensor.IFFT2], [Tensor.IFFTN],
+//     [Tensor.RFFT], [Tensor.RFFT2], [Tensor.RFFTN], [Tensor.IRFFT], [Tensor.IRFFT2],
+//     [Tensor.IRFFTN], [Tensor.HFFT], [Tensor.HFFT2], [Tensor.HFFTN], [Tensor.IHFFT],
+//     [Tensor.IHFFT2], [Tensor.IHFFTN], [Tensor.FFTShift], [Tensor.IFFTShift], [Tensor.Split],
+//     [Tensor.SplitWithSizes], [Tensor.Chunk], [Tensor.Unbind], [Tensor.TakeAlongDim],
+//     [Tensor.RepeatInterleave], [Tensor.Slice], [Tensor.MatrixNorm], [Tensor.NuclearNorm],
+//     [Tensor.LinalgNorm], [Tensor.Cross], [Tensor.VecDot], [Tensor.Sum], [Tensor.Mean],
+//     [Tensor.Prod], [Tensor.Var], [Tensor.Std], [Tensor.AMax], [Tensor.AMin], [Tensor.ArgMax],
+//     [Tensor.ArgMin], [Tensor.Any], [Tensor.All], [Tensor.Diff], [Tensor.SliceScatter],
+//     [Tensor.Sort], [Tensor.ArgSort], [Tensor.TopK], [Tensor.KthValue], [Tensor.Unique],
+//     [Tensor.UniqueConsecutive], [Tensor.AMinMax], [Tensor.CountNonZero], [Tensor.NaNSum],
+//     [Tensor.NaNMean], [Tensor.StdMean], [Tensor.VarMean], [Tensor.Mode], [Tensor.Quantile],
+//     [Tensor.NaNQuantile], [Tensor.TensorSplit], [Tensor.TensorSplitIndices], nn.NewGLU,
+//     nn.NewCosineSimilarity: The dimension to work along. A negative one counts from the end.
+//   - nn.WeightNorm: Each slice along this dimension has a magnitude of its own. With -1 the whole
+//     weight has one.
+//   - nn.SpectralNorm: The dimension of the outputs. The default is 1 for a transposed convolution,
+//     and otherwise 0.
 func WithDim(value ...int) option.WithDim {
 	return option.New[option.WithDim]("dim", option.OneOrMany(value))
 }
@@ -814,6 +818,7 @@ func WithEndDim(value int) option.WithEndDim {
 //   - nn.NewCosineSimilarity: A lower bound on the norms, which avoids division by zero.
 //   - nn.NewRMSNorm: Added to the mean square. The default is the epsilon of the dtype that the
 //     input is computed in.
+//   - nn.SpectralNorm: The least norm that a vector is divided by.
 func WithEps(value float64) option.WithEps {
 	return option.New[option.WithEps]("eps", value)
 }
@@ -872,8 +877,8 @@ func WithFweights(value *Tensor) option.WithFweights {
 //     nn.InitTruncNormal, nn.InitXavierUniform, nn.InitXavierNormal, nn.InitKaimingUniform,
 //     nn.InitKaimingNormal, nn.InitOrthogonal, nn.NewLinear, nn.NewBilinear,
 //     nn.NewLinearCrossEntropyLoss, nn.NewRNNCell, nn.NewGRUCell, nn.NewLSTMCell, nn.AddLoRA,
-//     data.RandomSplit, data.KFold: The source of the random numbers, in place of the default
-//     generator.
+//     nn.SpectralNorm, data.RandomSplit, data.KFold: The source of the random numbers, in place of
+//     the default generator.
 //   - nn.NewMultiheadAttention, nn.NewRNN, nn.NewLSTM, nn.NewGRU, nn.NewTransformerEncoderLayer,
 //     nn.NewTransformerDecoderLayer, nn.NewTransformer: The source of the initial parameters, and
 //     of dropout.
@@ -2113,6 +2118,9 @@ type CumulativeTrapezoidOption = option.ForCumulativeTrapezoid
 
 // CumulativeTrapezoidAtOption is an option of [Tensor.CumulativeTrapezoidAt].
 type CumulativeTrapezoidAtOption = option.ForCumulativeTrapezoidAt
+
+// DerivativeOption is an option of [Jacobian].
+type DerivativeOption = option.ForDerivative
 
 // DiagOption is an option of [Tensor.Diag].
 type DiagOption = option.ForDiag

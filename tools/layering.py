@@ -17,6 +17,8 @@ LAYERS = (
 PUBLIC_FROM = {
     "tensor": "tensor",
     "autograd": "autograd",
+    "anomaly": "autograd",
+    "derivatives": "ops",
     "ops": "ops",
     "operators": "ops",
     "spellings": "ops",
@@ -40,10 +42,11 @@ PUBLIC_FROM = {
     "audio": "models",
     "vision": "models",
     "onnx": "models",
+    "tensorboard": "models",
 }
 MODELS_LAYERS = (
     *("hub", "transformer", "onnx", "tokenizer", "audio", "families", "vision"),
-    *("serving", "tasks", "capi"),
+    *("serving", "tasks", "tensorboard", "capi"),
 )
 # What these declare is inline or marked WICK_FOR_MODELS. models/capi may also include src/capi.
 CORE_FOR_MODELS = {

@@ -122,9 +122,23 @@ func (b builtin) RegisterForwardHook(
 	if hook == nil {
 		return nil, abi.Fail(wick.ErrValue, "RegisterForwardHook: the hook is nil")
 	}
-	return core.Hook(b.object.RegisterForwardHook, func(seen []*wick.Tensor) *wick.Tensor {
-		return hook(seen[:len(seen)-1], seen[len(seen)-1])
+	return core.Hook(b.object.RegisterForwardHook, func(seen []*wick.Tensor) []*wick.Tensor {
+		return []*wick.Tensor{hook(seen[:len(seen)-1], seen[len(seen)-1])}
 	})
+}
+
+// RegisterForwardPreHook calls hook before each Forward, in its own scope. The hook returns nil, or
+// a replacement for each input, where nil keeps that input. It too keeps a layer from being fused.
+func (b builtin) RegisterForwardPreHook(
+	hook func(inputs []*wick.Tensor) []*wick.Tensor,
+) (*wick.Hook, error) {
+	if b.err != nil {
+		return nil, b.err
+	}
+	if hook == nil {
+		return nil, abi.Fail(wick.ErrValue, "RegisterForwardPreHook: the hook is nil")
+	}
+	return core.Hook(b.object.RegisterForwardPreHook, hook)
 }
 
 // SkipInit calls body, in which new layers leave their parameters uninitialised, for [Load] to
@@ -151,7 +165,8 @@ func (w weighted) parameter(name string) *wick.Tensor {
 	})
 }
 
-// Weight returns a new handle to the weight, or nil if the layer has none.
+// Weight returns a new handle to the weight, or nil if the layer has none. For a normalised
+// weight, use [EffectiveParameter].
 func (w weighted) Weight() *wick.Tensor { return w.parameter("weight") }
 
 // SetWeight is SetParameter for the weight: head.SetWeight(embedding.Weight()) ties the two.

@@ -168,6 +168,14 @@ func WithDropout(value float64) option.NnWithDropout {
 	return option.New[option.NnWithDropout]("dropout", value)
 }
 
+// WithEMADecay sets the option ema_decay. Makes it an exponential moving average, which keeps this
+// share of itself at each update, such as 0.999. By default all updates have equal weight.
+//
+// It is for [NewAveragedModel].
+func WithEMADecay(value float64) option.NnWithEMADecay {
+	return option.New[option.NnWithEMADecay]("ema_decay", value)
+}
+
 // WithElementwiseAffine sets the option elementwise_affine. Whether the layer learns parameters for
 // each normalised element.
 //
@@ -291,6 +299,14 @@ func WithModulesToSave(value ...string) option.NnWithModulesToSave {
 // It is for [NewTransformer].
 func WithNHead(value int) option.NnWithNHead {
 	return option.New[option.NnWithNHead]("nhead", value)
+}
+
+// WithNPowerIterations sets the option n_power_iterations. The steps of power iteration that each
+// forward takes in training mode.
+//
+// It is for [SpectralNorm].
+func WithNPowerIterations(value int) option.NnWithNPowerIterations {
+	return option.New[option.NnWithNPowerIterations]("n_power_iterations", value)
 }
 
 // WithNeedWeights sets the option need_weights. Whether the attention weights are returned. Without
@@ -431,6 +447,14 @@ func WithTrackRunningStats(value bool) option.NnWithTrackRunningStats {
 	return option.New[option.NnWithTrackRunningStats]("track_running_stats", value)
 }
 
+// WithUseBuffers sets the option use_buffers. Averages floating-point buffers too. Otherwise
+// buffers are copied from the model.
+//
+// It is for [NewAveragedModel].
+func WithUseBuffers(value bool) option.NnWithUseBuffers {
+	return option.New[option.NnWithUseBuffers]("use_buffers", value)
+}
+
 // WithUseRSLoRA sets the option use_rslora. Rank-stabilised LoRA: the update is multiplied by
 // lora_alpha / sqrt(r) instead.
 //
@@ -448,6 +472,11 @@ func WithVDim(value int) option.NnWithVDim {
 
 // AlphaDropoutOption is an option of [NewAlphaDropout].
 type AlphaDropoutOption = option.ForNnAlphaDropout
+
+// AveragingOption is an option of [NewAveragedModel].
+//
+// Options: [WithEMADecay], [WithUseBuffers] (default false).
+type AveragingOption = option.ForNnAveraging
 
 // AvgPool1dOption is an option of [NewAvgPool1d].
 type AvgPool1dOption = option.ForNnAvgPool1d
@@ -728,6 +757,12 @@ type SoftplusOption = option.ForNnSoftplus
 // SoftshrinkOption is an option of [NewSoftshrink].
 type SoftshrinkOption = option.ForNnSoftshrink
 
+// SpectralNormOption is an option of [SpectralNorm].
+//
+// Options: [WithNPowerIterations] (default 1), [wick.WithEps] (default 1e-12), [wick.WithDim],
+// [wick.WithGenerator].
+type SpectralNormOption = option.ForNnSpectralNorm
+
 // TransformerOption is an option of [NewTransformer].
 type TransformerOption = option.ForNnTransformer
 
@@ -760,3 +795,8 @@ type UnfoldOption = option.ForNnUnfold
 
 // UpsampleOption is an option of [NewUpsample].
 type UpsampleOption = option.ForNnUpsample
+
+// WeightNormOption is an option of [WeightNorm].
+//
+// Options: [wick.WithDim] (default 0).
+type WeightNormOption = option.ForNnWeightNorm

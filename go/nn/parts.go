@@ -25,6 +25,7 @@ var (
 	tensorType     = reflect.TypeFor[*wick.Tensor]()
 	builtinType    = reflect.TypeFor[builtin]()
 	sequentialType = reflect.TypeFor[Sequential]()
+	nativeType = reflect.TypeFor[Native]()
 	modeType       = reflect.TypeFor[Mode]()
 )
 
@@ -48,6 +49,8 @@ type part struct {
 	place
 	tensor *wick.Tensor
 	layer  builtin
+	// Whether the layer is a [Native].
+	pretrained bool
 }
 
 // parts is all that a model holds.
@@ -105,6 +108,13 @@ func mayHoldParts(t reflect.Type, seen map[reflect.Type]bool) bool {
 	return t.Kind() == reflect.Interface
 }
 
+// isOwnStruct reports whether t is one of this package's layers, or a Mode. An [AveragedModel] is
+// walked as a user's struct is.
+func isOwnStruct(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.PkgPath() == builtinType.PkgPath() &&
+		!strings.HasPrefix(t.Name(), "AveragedModel[")
+}
+
 func (p *parts) walk(v reflect.Value, at place) error {
 	if !v.IsValid() || !mayHoldParts(v.Type(), map[reflect.Type]bool{}) {
 		return nil
@@ -117,8 +127,7 @@ func (p *parts) walk(v reflect.Value, at place) error {
 		p.path = append(p.path, here)
 		defer func() { p.path = p.path[:len(p.path)-1] }()
 	}
-	if t := v.Type(); t == tensorType ||
-		t.Kind() == reflect.Struct && t.PkgPath() == builtinType.PkgPath() {
+	if v.Type() == tensorType || isOwnStruct(v.Type()) {
 		return p.add(v, at)
 	}
 	switch v.Kind() {
@@ -161,7 +170,8 @@ func (p *parts) add(v reflect.Value, at place) error {
 		return p.walk(reflect.ValueOf(sequence.layers), at)
 	default:
 		if layer, ok := asBuiltin(v.Interface()); ok {
-			p.named = append(p.named, part{place: at, layer: layer})
+			pretrained := v.Type() == nativeType
+			p.named = append(p.named, part{place: at, layer: layer, pretrained: pretrained})
 		}
 	}
 	return nil

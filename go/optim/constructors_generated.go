@@ -219,6 +219,14 @@ func NewCyclicLR[B, M PerGroup](optimizer *Optimizer, baseLR B, maxLR M, options
 	return newSchedule("CyclicLR", optimizer, option.Append(nil, options), baseLR, maxLR)
 }
 
+// NewSWALR returns the schedule SWALR. It moves the learning rate from its present value to swaLR,
+// and keeps it there, for stochastic weight averaging.
+//
+// Options: [WithAnnealEpochs] (default 10), [WithAnnealStrategy] (default AnnealCos).
+func NewSWALR[S PerGroup](optimizer *Optimizer, swaLR S, options ...SWALROption) (*LRScheduler, error) {
+	return newSchedule("SWALR", optimizer, option.Append(nil, options), swaLR)
+}
+
 // NewOneCycleLR returns the schedule OneCycleLR. It raises the learning rate from maxLR /
 // div_factor to maxLR, then anneals it to far below its start.
 //

@@ -101,9 +101,16 @@ func WithAlpha(value float64) option.OptimWithAlpha {
 	return option.New[option.OptimWithAlpha]("alpha", value)
 }
 
-// WithAnnealStrategy sets the option anneal_strategy. The curve of each phase.
+// WithAnnealEpochs sets the option anneal_epochs. The steps that it takes to reach swa_lr.
 //
-// It is for [NewOneCycleLR].
+// It is for [NewSWALR].
+func WithAnnealEpochs(value int) option.OptimWithAnnealEpochs {
+	return option.New[option.OptimWithAnnealEpochs]("anneal_epochs", value)
+}
+
+// WithAnnealStrategy sets the option anneal_strategy.
+//   - [NewSWALR]: The curve along which it gets there.
+//   - [NewOneCycleLR]: The curve of each phase.
 func WithAnnealStrategy(value AnnealStrategy) option.OptimWithAnnealStrategy {
 	return option.New[option.OptimWithAnnealStrategy]("anneal_strategy", string(value))
 }
@@ -634,6 +641,9 @@ type ReduceLROnPlateauOption = option.ForOptimReduceLROnPlateau
 
 // SGDOption is an option of [NewSGD].
 type SGDOption = option.ForOptimSGD
+
+// SWALROption is an option of [NewSWALR].
+type SWALROption = option.ForOptimSWALR
 
 // SparseAdamOption is an option of [NewSparseAdam].
 type SparseAdamOption = option.ForOptimSparseAdam

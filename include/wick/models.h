@@ -9,6 +9,7 @@
 #include <wick/models/files.h>
 #include <wick/models/onnx.h>
 #include <wick/models/tasks.h>
+#include <wick/models/tensorboard.h>
 #include <wick/models/text.h>
 #include <wick/models/tokenizer.h>
 #include <wick/models/vision.h>

@@ -30,4 +30,5 @@
 #include <wick/models/transformer.hpp>
 #include <wick/models/vit.hpp>
 #include <wick/onnx.hpp>
+#include <wick/tensorboard.hpp>
 #include <wick/vision.hpp>

@@ -218,6 +218,20 @@ class WICK_API CyclicLR : public LRScheduler {
 /// The curve along which a schedule moves between two learning rates.
 enum class AnnealStrategy : std::uint8_t { Cos = 0, Linear = 1 };
 
+struct SWALROptions {
+  /// The steps that it takes to reach `swa_lr`.
+  std::int64_t anneal_epochs = 10;
+  /// The curve along which it gets there.
+  AnnealStrategy anneal_strategy = AnnealStrategy::Cos;
+};
+
+/// Moves the learning rate from its present value to `swa_lr`, and keeps it there, for stochastic
+/// weight averaging.
+class WICK_API SWALR : public LRScheduler {
+ public:
+  SWALR(Optimizer& optimizer, const Floats& swa_lr, const SWALROptions& options = {});
+};
+
 struct OneCycleLROptions {
   /// The fraction of the steps in which the learning rate rises.
   double pct_start = 0.3;

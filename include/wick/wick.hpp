@@ -1,10 +1,12 @@
 // All of Wick.
 #pragma once
 
+#include <wick/anomaly.hpp>
 #include <wick/autocast.hpp>
 #include <wick/autograd.hpp>
 #include <wick/checkpoint.hpp>
 #include <wick/data.hpp>
+#include <wick/derivatives.hpp>
 #include <wick/distributed.hpp>
 #include <wick/from_values.hpp>
 #include <wick/generator.hpp>

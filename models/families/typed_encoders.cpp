@@ -28,8 +28,12 @@ BertOutput Bert::forward(const Tensor& input_ids, const BertInputs& inputs) cons
 }
 
 BertOutput Bert::operator()(const Tensor& input_ids, const BertInputs& inputs) const {
-  const auto [hidden, pooled] = forward(input_ids, inputs);
-  return {run_forward_hooks({input_ids}, hidden), pooled};
+  BertOutput output;
+  output.last_hidden_state = run_with_hooks({input_ids}, [&](const auto& in) {
+    output = forward(in[0], inputs);
+    return output.last_hidden_state;
+  });
+  return output;
 }
 
 ViT::ViT(Transformer model) : model_(std::move(model)), config_(vit_config(model_)) {

@@ -76,10 +76,13 @@ void Block::members(nn::Members& member) {
 }
 
 Tensor Block::forward(const Tensor& x, const Pass& pass, bool first_only) const {
-  Tensor y = attend_to_self(x, pass, first_only);
-  if (spec_.cross_attention) y = attend_to_memory(y, *spec_.cross_attention, pass);
-  y = feed_forward(y);
-  return has_forward_hooks() ? run_forward_hooks({x}, y) : y;
+  const auto run = [&](const Tensor& input) {
+    Tensor y = attend_to_self(input, pass, first_only);
+    if (spec_.cross_attention) y = attend_to_memory(y, *spec_.cross_attention, pass);
+    return feed_forward(y);
+  };
+  if (!has_forward_hooks()) return run(x);
+  return run_with_hooks({x}, [&](const auto& in) { return run(in[0]); });
 }
 
 // One token's weights flush the CPU's caches, so each layer would start with a chain of three

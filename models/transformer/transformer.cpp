@@ -24,9 +24,15 @@ TransformerOutput Transformer::forward(const Tensor& input, const TransformerInp
 
 TransformerOutput Transformer::operator()(const Tensor& input,
                                           const TransformerInputs& inputs) const {
-  TransformerOutput output = forward(input, inputs);
-  Tensor& seen = output.logits.defined() ? output.logits : output.last_hidden_state;
-  seen = run_forward_hooks({input}, seen);
+  TransformerOutput output;
+  const auto seen = [&]() -> Tensor& {
+    return output.logits.defined() ? output.logits : output.last_hidden_state;
+  };
+  const Tensor replaced = run_with_hooks({input}, [&](const auto& in) {
+    output = forward(in[0], inputs);
+    return seen();
+  });
+  seen() = replaced;
   return output;
 }
 

@@ -2,6 +2,7 @@
 // strides in its 3 x 3 convolution, as in torchvision (ResNet v1.5).
 #include <wick/models/resnet.hpp>
 
+#include <wick/nn/copy.hpp>
 #include <wick/nn/init.hpp>
 #include <wick/ops/pooling.hpp>
 
@@ -101,6 +102,8 @@ ResNet::ResNet(const ResNetConfig& config, const DrawOptions& options)
     : config_(checked(config)),
       conv1_(convolution(config.num_channels, config.width, 7, 2, options)),
       bn1_(config.width) {
+  nn::register_copy<ResNet>();
+  nn::register_copy<ResidualBlock>();
   int64_t in = config.width;
   for (int stage = 0; stage < 4; ++stage) {
     for (int64_t block = 0; block < config.layers[stage]; ++block) {

@@ -7,6 +7,7 @@
 #include <queue>
 #include <unordered_map>
 
+#include "autograd/anomaly.hpp"
 #include "autograd/history.hpp"
 #include "autograd/primitives.hpp"
 #include "base/dtypes.hpp"
@@ -216,7 +217,9 @@ class Pass {
           fail(ErrorKind::Shape, "backward: {} gave a gradient of {} for its input {}, which is {}",
                node.name, results[i].shape(), i, output.shape);
         }
-        deliver(input, conform(std::move(results[i]), output));
+        Tensor gradient = conform(std::move(results[i]), output);
+        if (detects_anomalies_) check_for_nan(gradient, node.name, i);
+        deliver(input, std::move(gradient));
       }
       if (--next->waiting_for == 0) ready_.push(next);
     }
@@ -293,6 +296,7 @@ class Pass {
   }
 
   bool fills_sinks_;
+  bool detects_anomalies_ = is_anomaly_enabled();
   Gradients results_;
   std::unordered_map<const Node*, Task> tasks_;
   std::vector<Task*> order_;

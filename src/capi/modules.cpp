@@ -4,6 +4,7 @@
 #include "capi/scopes.hpp"
 #include "capi/shared_layers.hpp"
 #include "capi/states.hpp"
+#include "nn/copy.hpp"
 
 namespace wick::capi {
 namespace {
@@ -21,7 +22,7 @@ class Container : public nn::Module {
   void members(nn::Members& member) override {
     for (Part& part : parts_) {
       switch (part.role) {
-        case WICK_MEMBER_MODULE: member(part.name, *part.module); break;
+        case WICK_MEMBER_MODULE: member(part.name, part.module); break;
         case WICK_MEMBER_PARAMETER: member(part.name, part.tensor); break;
         default: member.buffer(part.name, part.tensor);
       }
@@ -38,6 +39,13 @@ class Container : public nn::Module {
     parts_.push_back(std::move(part));
   }
 
+  [[nodiscard]] std::shared_ptr<nn::Module> module_named(std::string_view name) const {
+    const auto part = std::ranges::find(parts_, name, &Part::name);
+    if (part == parts_.end() || !part->module)
+      fail(ErrorKind::Value, R"(no module was added as "{}")", name);
+    return part->module;
+  }
+
  private:
   static bool holds(const nn::Module* outer, const Container* wanted) {
     const auto* container = dynamic_cast<const Container*>(outer);
@@ -49,6 +57,12 @@ class Container : public nn::Module {
 
   std::vector<Part> parts_;
 };
+
+std::shared_ptr<Container> container_at(wick_module module) {
+  auto container = std::dynamic_pointer_cast<Container>(object_at<nn::Module>(module));
+  if (!container) fail(ErrorKind::Value, R"(only a module of the kind "Module" takes new members)");
+  return container;
+}
 
 }  // namespace
 }  // namespace wick::capi
@@ -68,15 +82,29 @@ wick_error* wick_module_new(const char* kind, wick_values arguments, wick_module
 wick_error* wick_module_add(wick_module module, const char* name, int64_t role,
                             wick_handle member) {
   return guard("module_add", [&] {
-    const auto container = std::dynamic_pointer_cast<Container>(object_at<nn::Module>(module));
-    if (!container)
-      fail(ErrorKind::Value, R"(only a module of the kind "Module" takes new members)");
+    const auto container = container_at(module);
     if (role < WICK_MEMBER_MODULE || role > WICK_MEMBER_BUFFER)
       fail(ErrorKind::Value, "{} is not a member's role", role);
     const bool nested = role == WICK_MEMBER_MODULE;
     container->add({std::string(required_text(name, "the name")), role,
                     nested ? object_at<nn::Module>(member) : nullptr,
                     nested ? Tensor() : tensor_at(member)});
+  });
+}
+
+wick_error* wick_module_get_added(wick_module module, const char* name, wick_module* member) {
+  return guard("module_get_added", member, [&] {
+    return new_handle<nn::Module>(
+        container_at(module)->module_named(required_text(name, "the name")));
+  });
+}
+
+wick_error* wick_module_deep_copy(wick_module module, wick_module* copy) {
+  return guard("deep_copy", copy, [&] {
+    nn::register_copy<Container>();
+    const nn::CopiedModules made = nn::copy_modules(*object_at<nn::Module>(module));
+    for (const auto& held : made.held) share_layer(held);
+    return new_handle<nn::Module>(made.root);
   });
 }
 
@@ -196,6 +224,17 @@ wick_error* wick_module_register_forward_hook(wick_module module, const wick_cal
     };
     return new_handle(
         std::make_shared<HookHandle>(object_at<nn::Module>(module)->register_forward_hook(run)));
+  });
+}
+
+wick_error* wick_module_register_forward_pre_hook(wick_module module, const wick_callback* callback,
+                                                  wick_hook* hook) {
+  return guard("register_forward_pre_hook", callback, hook, [&](const Callback& function) {
+    const auto run = [function](const nn::Module& /*module*/, const std::vector<Tensor>& inputs) {
+      return function({inputs}).results;
+    };
+    return new_handle(std::make_shared<HookHandle>(
+        object_at<nn::Module>(module)->register_forward_pre_hook(run)));
   });
 }
 

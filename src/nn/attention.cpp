@@ -223,8 +223,11 @@ MultiheadAttentionResult MultiheadAttention::fused(const Tensor& query, const Te
 MultiheadAttentionResult MultiheadAttention::operator()(
     const Tensor& query, const Tensor& key, const Tensor& value,
     const MultiheadAttentionInputs& inputs) const {
-  MultiheadAttentionResult result = forward(query, key, value, inputs);
-  result.output = run_forward_hooks({query, key, value}, result.output);
+  MultiheadAttentionResult result;
+  result.output = run_with_hooks({query, key, value}, [&](const auto& in) {
+    result = forward(in[0], in[1], in[2], inputs);
+    return result.output;
+  });
   return result;
 }
 

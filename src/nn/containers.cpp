@@ -15,7 +15,7 @@ std::vector<std::string> Entries::keys() const {
 void Entries::members(nn::Members& member) {
   for (Entry& entry : entries_) {
     if (entry.module) {
-      member(entry.key, *entry.module);
+      member(entry.key, entry.module);
     } else {
       member(entry.key, entry.parameter);
     }

@@ -71,7 +71,7 @@ ConvBase::ConvBase(int64_t axes, int64_t in_channels, int64_t out_channels, cons
 }
 
 void ConvBase::members(Members& member) {
-  member("weight", weight);
+  member.parametrizable("weight", weight);
   member("bias", bias);
 }
 
@@ -79,7 +79,8 @@ Tensor ConvBase::fused(const Tensor& x, Activation activation) const {
   const Running running(*this);
   static constexpr std::array kOps{conv1d, conv2d, conv3d};
   const PadMode mode = pad_mode_of(options_.padding_mode);
-  return kOps[axes_ - 1](mode == PadMode::Constant ? x : pad(x, margins_, {mode}), weight,
+  return kOps[axes_ - 1](mode == PadMode::Constant ? x : pad(x, margins_, {mode}),
+                         effective("weight", weight),
                          {bias,
                           options_.stride,
                           options_.padding,
@@ -102,13 +103,13 @@ ConvTransposeBase::ConvTransposeBase(int64_t axes, int64_t in_channels, int64_t 
 }
 
 void ConvTransposeBase::members(Members& member) {
-  member("weight", weight);
+  member.parametrizable("weight", weight);
   member("bias", bias);
 }
 
 Tensor ConvTransposeBase::convolve(const Tensor& x, const Ints& output_padding) const {
   static constexpr std::array kOps{conv_transpose1d, conv_transpose2d, conv_transpose3d};
-  return kOps[axes_ - 1](x, weight,
+  return kOps[axes_ - 1](x, effective("weight", weight),
                          {bias, options_.stride, options_.padding, output_padding, options_.groups,
                           options_.dilation});
 }

@@ -1,5 +1,6 @@
 #include "nn/fusion.hpp"
 
+#include "nn/members_access.hpp"
 #include "ops/activation.hpp"
 #include "ops/folded_norm.hpp"
 
@@ -48,7 +49,8 @@ Tensor Fusion::fold(const nn::Layer& first, const nn::Layer& second, const Tenso
   const auto* norm = nn::plain<nn::BatchNorm2d>(second);
   if (conv == nullptr || norm == nullptr || norm->training()) return {};
   const nn::ConvOptions& how = conv->options_;
-  if (how.padding_mode != nn::PaddingMode::Zeros) return {};
+  if (how.padding_mode != nn::PaddingMode::Zeros || MembersAccess::is_parametrized(*conv))
+    return {};
   const nn::Running running_conv(*conv);
   const nn::Running running_norm(*norm);
   return folded_conv2d(x, conv->weight,

@@ -32,7 +32,7 @@ void Linear::members(Members& member) {
   if (is_quantized()) {
     member.buffer(weight_name(format), weight);
   } else {
-    member("weight", weight);
+    member.parametrizable("weight", weight);
   }
   member("bias", bias);
   member.buffer("output_scale", output_scale);
@@ -54,8 +54,10 @@ Tensor Linear::fused(const Tensor& x, Activation activation, const OptionalTenso
   const wick::LinearOptions options{
       bias, adapter_ ? adapter_->update(*this, x, residual) : residual, activation};
   if (format) return linear_blocks(x, weight, *format, options);
-  if (!output_scale.defined())
-    return fan_in_fan_out ? linear(x, t(weight), options) : linear(x, weight, options);
+  if (!output_scale.defined()) {
+    const Tensor matrix = effective("weight", weight);
+    return fan_in_fan_out ? linear(x, t(matrix), options) : linear(x, matrix, options);
+  }
   const Op op("linear_int8");
   // An input of the wrong shape or dtype is passed on unscaled, so that the op reports the error.
   const bool fits = x.dim() > 0 && x.size(-1) == weight.size(1) && is_floating_point(x.dtype());

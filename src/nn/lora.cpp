@@ -13,6 +13,7 @@
 #include "base/for_models.hpp"
 #include "nn/lora_adapter.hpp"
 #include "nn/members_access.hpp"
+#include "nn/parametrization.hpp"
 #include "nn/running.hpp"
 #include "ops/op.hpp"
 
@@ -222,6 +223,7 @@ void fill_matrix(const Tensor& matrix, const std::string& name, const StateDict&
 
 void check_mergeable(const std::vector<NamedModule>& layers) {
   for (const auto& [name, layer] : layers) {
+    check_not_parametrized(*layer, name);
     if (!layer->is_quantized()) continue;
     fail(
         ErrorKind::DType,

@@ -5,6 +5,16 @@
 namespace wick::detail {
 
 struct MembersAccess {
+  using Member = nn::Members::Member;
+  using Exclusive = nn::Module::Exclusive;
+
+  /// A module's own tensors and its direct children.
+  static std::vector<Member> own_members(nn::Module& module) {
+    nn::Members own;
+    module.list_members(own);
+    return std::move(own.members_);
+  }
+
   /// A module's own tensors, as the places where it holds them, and its direct children.
   struct Places {
     std::vector<const Tensor*> tensors;
@@ -12,10 +22,8 @@ struct MembersAccess {
   };
 
   static Places places_of(nn::Module& module) {
-    nn::Members own;
-    module.members(own);
     Places places;
-    for (const nn::Members::Member& member : own.members_) {
+    for (const Member& member : own_members(module)) {
       if (member.module != nullptr) {
         places.children.push_back(member.module);
       } else {
@@ -25,12 +33,15 @@ struct MembersAccess {
     return places;
   }
 
-  using Member = nn::Members::Member;
-  using Exclusive = nn::Module::Exclusive;
-
   /// The module and all its descendants, each followed by its tensors. A descendant's name ends in
   /// a dot.
   static std::vector<Member> tree(const nn::Module& module) { return module.tree(); }
+
+  static bool& training(nn::Module& module) { return module.training_; }
+  static auto& parametrizations(nn::Module& module) { return module.parametrizations_; }
+  static bool is_parametrized(const nn::Module& module) {
+    return !module.parametrizations_.empty();
+  }
 };
 
 }  // namespace wick::detail

@@ -7,13 +7,48 @@
 
 #include "autograd/history.hpp"
 #include "base/hook_list.hpp"
+#include "nn/copy.hpp"
+#include "nn/parametrization.hpp"
 #include "nn/running.hpp"
+#include "nn/summary.hpp"
 #include "ops/op.hpp"
 #include "ops/values.hpp"
 
 namespace wick::nn {
 
 struct Module::Hooks : HookList<ForwardHook> {};
+struct Module::PreHooks : HookList<ForwardPreHook> {};
+
+template <class List>
+static std::shared_ptr<List> copy_of_hooks(const std::shared_ptr<List>& list) {
+  if (!list) return nullptr;
+  auto copy = std::make_shared<List>();
+  for (const auto& hook : list->snapshot()) copy->add(*hook);
+  return copy;
+}
+
+Module::Module(const Module& other)
+    : training_(other.training_),
+      hooks_(other.hooks_),
+      pre_hooks_(other.pre_hooks_),
+      parametrizations_(other.parametrizations_) {
+  if (!is_being_deep_copied(other)) {
+    original_lifetime_ =
+        other.original_lifetime_.expired() ? other.lifetime_ : other.original_lifetime_;
+    return;
+  }
+  hooks_ = copy_of_hooks(hooks_);
+  pre_hooks_ = copy_of_hooks(pre_hooks_);
+  for (auto& each : parametrizations_) each = std::make_shared<detail::Parametrization>(*each);
+}
+
+void Module::check_not_plain_copy() const {
+  if (original_lifetime_.expired()) return;
+  fail(ErrorKind::Value,
+       "this {} is a plain copy, which shares its original's tensors: use nn::deep_copy, a "
+       "reference or std::move",
+       kind_of(*this));
+}
 
 void Members::operator()(std::string_view name, Module& module) {
   if (!marks_uses_) add({std::string(name), &module, {}, false});
@@ -21,6 +56,11 @@ void Members::operator()(std::string_view name, Module& module) {
 
 void Members::operator()(std::string_view name, Tensor& parameter) {
   add_tensor(name, parameter, false);
+}
+
+void Members::parametrizable(std::string_view name, Tensor& parameter) {
+  add_tensor(name, parameter, false);
+  if (parameter.defined() && !marks_uses_) members_.back().is_parametrizable = true;
 }
 
 void Members::buffer(std::string_view name, Tensor& buffer) { add_tensor(name, buffer, true); }
@@ -43,10 +83,11 @@ void Module::add_tree(const std::string& prefix, std::vector<const Module*>& pat
                       std::vector<Members::Member>& tree) const {
   if (std::ranges::count(path, this) > 0)
     fail(ErrorKind::Value, R"(a module contains itself, as "{}")", prefix);
+  check_not_plain_copy();
   // `members` is not const because writers use it too, but by contract it modifies nothing.
   auto* self = const_cast<Module*>(this);
   Members own;
-  self->members(own);
+  self->list_members(own);
   tree.push_back({prefix, self, {}, false});
   for (const Members::Member& member : own.members_) {
     if (member.module == nullptr)
@@ -202,7 +243,31 @@ HookHandle Module::register_forward_hook(ForwardHook hook) {
   return hooks_->add(std::move(hook));
 }
 
-bool Module::has_forward_hooks() const { return hooks_ && !hooks_->snapshot().empty(); }
+HookHandle Module::register_forward_pre_hook(ForwardPreHook hook) {
+  if (!hook) fail(ErrorKind::Value, "register_forward_pre_hook: the hook is empty");
+  if (!pre_hooks_) pre_hooks_ = std::make_shared<PreHooks>();
+  return pre_hooks_->add(std::move(hook));
+}
+
+bool Module::has_forward_hooks() const {
+  return (hooks_ && !hooks_->snapshot().empty()) || (pre_hooks_ && !pre_hooks_->snapshot().empty());
+}
+
+Tensor Module::run_with_hooks(
+    std::vector<Tensor> inputs,
+    const std::function<Tensor(const std::vector<Tensor>&)>& forward) const {
+  for (const auto& hook : pre_hooks_ ? pre_hooks_->snapshot() : PreHooks::Entries()) {
+    const std::vector<Tensor> replacements = (*hook)(*this, inputs);
+    if (!replacements.empty() && replacements.size() != inputs.size()) {
+      fail(ErrorKind::Value, "a forward pre-hook returned {} tensors for {} inputs",
+           replacements.size(), inputs.size());
+    }
+    for (std::size_t i = 0; i < replacements.size(); ++i) {
+      if (replacements[i].defined()) inputs[i] = replacements[i];
+    }
+  }
+  return run_forward_hooks(inputs, forward(inputs));
+}
 
 Tensor Module::run_forward_hooks(const std::vector<Tensor>& inputs, Tensor output) const {
   if (!hooks_) return output;
@@ -215,17 +280,18 @@ Tensor Module::run_forward_hooks(const std::vector<Tensor>& inputs, Tensor outpu
 
 Tensor Layer::operator()(const Tensor& x) const {
   const Running running(*this);
-  return has_forward_hooks() ? run_forward_hooks({x}, forward(x)) : forward(x);
+  if (!has_forward_hooks()) return forward(x);
+  return run_with_hooks({x}, [&](const auto& in) { return forward(in[0]); });
 }
 
 Tensor BinaryLayer::operator()(const Tensor& a, const Tensor& b) const {
   const Running running(*this);
-  return run_forward_hooks({a, b}, forward(a, b));
+  return run_with_hooks({a, b}, [&](const auto& in) { return forward(in[0], in[1]); });
 }
 
 Tensor TernaryLayer::operator()(const Tensor& a, const Tensor& b, const Tensor& c) const {
   const Running running(*this);
-  return run_forward_hooks({a, b, c}, forward(a, b, c));
+  return run_with_hooks({a, b, c}, [&](const auto& in) { return forward(in[0], in[1], in[2]); });
 }
 
 SkipInit::SkipInit() : previous_(std::exchange(thread_state().skip_init, true)) {}

@@ -1,7 +1,9 @@
 #include "nn/quantizer.hpp"
 
+#include <wick/nn/linear.hpp>
 #include <wick/runtime.hpp>
 
+#include "nn/parametrization.hpp"
 #include "nn/running.hpp"
 #include "ops/quantized.hpp"
 
@@ -39,6 +41,8 @@ void Module::quantize(Quantization kind) {
   for (const Members::Member& member : tree()) {
     if (member.module != nullptr) {
       modules.push_back(member.module);
+      if (dynamic_cast<const Linear*>(member.module) != nullptr)
+        check_not_parametrized(*member.module, member.name.substr(0, member.name.size() - 1));
     } else if (quantizer.makes_blocks() && !member.is_buffer && member.tensor.dim() == 2) {
       // Failing halfway would leave a model of mixed dtypes, which cannot run.
       check_quantizable(member.tensor, text(R"("{}")", member.name));

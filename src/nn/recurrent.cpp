@@ -188,8 +188,11 @@ RNNResult RNNBase::forward(const Tensor& x, const RNNInputs& inputs) const {
 }
 
 RNNResult RNNBase::operator()(const Tensor& x, const RNNInputs& inputs) const {
-  RNNResult result = forward(x, inputs);
-  result.output = run_forward_hooks({x}, result.output);
+  RNNResult result;
+  result.output = run_with_hooks({x}, [&](const auto& in) {
+    result = forward(in[0], inputs);
+    return result.output;
+  });
   return result;
 }
 
@@ -241,8 +244,11 @@ LSTMCell::LSTMCell(int64_t input_size, int64_t hidden_size, const GatedCellOptio
     : RNNCellBase("LSTMCell", Cell::Lstm, input_size, hidden_size, options) {}
 
 LSTMState LSTMCell::operator()(const Tensor& x, const LSTMState& state) const {
-  LSTMState next = forward(x, state);
-  next.h = run_forward_hooks({x, state.h, state.c}, next.h);
+  LSTMState next;
+  next.h = run_with_hooks({x, state.h, state.c}, [&](const auto& in) {
+    next = forward(in[0], {in[1], in[2]});
+    return next.h;
+  });
   return next;
 }
 

@@ -22,13 +22,14 @@ constexpr int kExclusive = INT_MIN / 2;
 }  // namespace
 
 Running::Running(const Module& module) : count_(module.calls_.count), earlier_uses_(count_uses()) {
+  module.check_not_plain_copy();
   ++count_;
   while (count_ < 0) std::this_thread::yield();
   if (!weights_may_be_tied) return;
   try {
     Members own;
     own.marks_uses_ = true;
-    const_cast<Module&>(module).members(own);
+    const_cast<Module&>(module).list_members(own);
   } catch (...) {
     end_uses(earlier_uses_);
     --count_;

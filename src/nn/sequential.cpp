@@ -9,6 +9,7 @@
 
 #include "nn/fusion.hpp"
 #include "nn/lora_adapter.hpp"
+#include "nn/members_access.hpp"
 #include "ops/activation.hpp"
 #include "ops/product.hpp"
 
@@ -59,6 +60,7 @@ Pass run_first(std::span<const std::shared_ptr<Layer>> layers, const Tensor& x) 
     if (linear == nullptr) return nullptr;
     const Running running(*linear);
     if (linear->fan_in_fan_out || detail::LoraAdapter::of(*linear)) return nullptr;
+    if (detail::MembersAccess::is_parametrized(*linear)) return nullptr;
     return is_recorded({linear->weight}) ? linear : nullptr;
   };
   if (const Linear* linear = linear_taking_in(0)) {
@@ -105,7 +107,7 @@ void Sequential::fail_kind(std::int64_t position) {
 }
 
 void Sequential::members(Members& member) {
-  for (std::size_t i = 0; i < layers_.size(); ++i) member(std::to_string(i), *layers_[i]);
+  for (std::size_t i = 0; i < layers_.size(); ++i) member(std::to_string(i), layers_[i]);
 }
 
 Tensor Sequential::forward(const Tensor& x) const {

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "autograd/history.hpp"
+#include "nn/parametrization.hpp"
 #include "nn/running.hpp"
 #include "ops/op.hpp"
 #include "ops/values.hpp"
@@ -146,6 +147,9 @@ LoadStateDictResult Module::load_state_dict(const StateDict& state,
     storages.insert(impl(member.tensor).storage.get());
     if (state.contains(member.name)) covered.insert(&impl(member.tensor));
   }
+
+  if (const std::optional<StateDict> renamed = with_new_weight_norm_keys(state, own))
+    return load_state_dict(*renamed, options);
 
   LoadStateDictResult result;
   Faults faults(state);

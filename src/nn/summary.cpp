@@ -8,20 +8,11 @@
 #include <unordered_set>
 
 #include "base/text.hpp"
+#include "nn/summary.hpp"
 #include "tensor/impl.hpp"
 
 namespace wick::nn {
 namespace {
-
-/// The name of a module's class, without namespaces and template arguments.
-std::string kind_of(const Module& module) {
-  const char* mangled = typeid(module).name();
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free);
-  std::string name = demangled ? demangled.get() : mangled;
-  name = name.substr(0, name.find('<'));
-  return name.substr(name.rfind(':') + 1);
-}
 
 std::string with_commas(int64_t number) {
   std::string digits = std::to_string(number);
@@ -67,6 +58,15 @@ std::string table_of(const std::vector<Row>& rows, const ParameterCounts& all) {
 }
 
 }  // namespace
+
+std::string kind_of(const Module& module) {
+  const char* mangled = typeid(module).name();
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free);
+  std::string name = demangled ? demangled.get() : mangled;
+  name = name.substr(0, name.find('<'));
+  return name.substr(name.rfind(':') + 1);
+}
 
 ParameterCounts Module::count_parameters() const {
   ParameterCounts counts;

@@ -1,5 +1,7 @@
 #include <wick/nn/transformer.hpp>
 
+#include <wick/nn/copy.hpp>
+
 #include <wick/autocast.hpp>
 #include <wick/nn/init.hpp>
 
@@ -79,19 +81,6 @@ MultiheadAttentionInputs masked(const Tensor& mask, const Tensor& key_padding_ma
 }
 
 template <class Block>
-Block clone_of(const Block& block, int64_t nhead, const TransformerLayerOptions& options) {
-  const SkipInit skip;
-  Block copy(block.linear2.weight.size(0), nhead, options);
-  StateDict state;
-  for (const auto& [name, tensor] : block.state_dict()) state.set(name, clone(tensor));
-  copy.load_state_dict(state, {.assign = true});
-  for (const auto& [name, tensor] : copy.named_parameters())
-    tensor.requires_grad_(block.get_parameter(name).requires_grad());
-  copy.train(block.training());
-  return copy;
-}
-
-template <class Block>
 ModuleList<Block> clones_of(const Block& block, int64_t count, const char* name) {
   const Op op(name);
   check_positive(count, "the number of layers");
@@ -122,7 +111,6 @@ TransformerEncoderLayer::TransformerEncoderLayer(int64_t d_model, int64_t nhead,
       norm2(norm_for(d_model, options)),
       dropout1(dropout_for(options)),
       dropout2(dropout_for(options)),
-      nhead_(nhead),
       options_(options) {}
 
 void TransformerEncoderLayer::members(Members& member) {
@@ -144,9 +132,7 @@ Tensor TransformerEncoderLayer::forward(const Tensor& src,
   return feed_forward(x, *this, dropout2, norm2, options_);
 }
 
-TransformerEncoderLayer TransformerEncoderLayer::clone() const {
-  return clone_of(*this, nhead_, options_);
-}
+TransformerEncoderLayer TransformerEncoderLayer::clone() const { return deep_copy(*this); }
 
 TransformerDecoderLayer::TransformerDecoderLayer(int64_t d_model, int64_t nhead,
                                                  const TransformerLayerOptions& options)
@@ -161,7 +147,6 @@ TransformerDecoderLayer::TransformerDecoderLayer(int64_t d_model, int64_t nhead,
       dropout1(dropout_for(options)),
       dropout2(dropout_for(options)),
       dropout3(dropout_for(options)),
-      nhead_(nhead),
       options_(options) {}
 
 void TransformerDecoderLayer::members(Members& member) {
@@ -190,9 +175,7 @@ Tensor TransformerDecoderLayer::forward(const Tensor& tgt, const Tensor& memory,
   return feed_forward(x, *this, dropout3, norm3, options_);
 }
 
-TransformerDecoderLayer TransformerDecoderLayer::clone() const {
-  return clone_of(*this, nhead_, options_);
-}
+TransformerDecoderLayer TransformerDecoderLayer::clone() const { return deep_copy(*this); }
 
 TransformerEncoder::TransformerEncoder(const TransformerEncoderLayer& encoder_layer,
                                        int64_t num_layers, const TransformerStackOptions& options)
@@ -200,7 +183,7 @@ TransformerEncoder::TransformerEncoder(const TransformerEncoderLayer& encoder_la
 
 void TransformerEncoder::members(Members& member) {
   member("layers", layers);
-  if (norm) member("norm", *norm);
+  member("norm", norm);
 }
 
 Tensor TransformerEncoder::forward(const Tensor& src, const TransformerEncoderMasks& masks) const {
@@ -216,7 +199,7 @@ TransformerDecoder::TransformerDecoder(const TransformerDecoderLayer& decoder_la
 
 void TransformerDecoder::members(Members& member) {
   member("layers", layers);
-  if (norm) member("norm", *norm);
+  member("norm", norm);
 }
 
 Tensor TransformerDecoder::forward(const Tensor& tgt, const Tensor& memory,

@@ -6,8 +6,8 @@
 namespace wick {
 namespace {
 
-static_assert(!std::is_copy_constructible_v<nn::Linear> &&
-              std::is_move_constructible_v<nn::Linear>);
+static_assert(!std::is_copy_assignable_v<nn::Linear> &&
+              std::is_nothrow_move_constructible_v<nn::Linear>);
 
 struct Tied : nn::Layer {
   Tied() { second.weight = first.weight; }

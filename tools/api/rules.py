@@ -27,7 +27,7 @@ ONLY_IN_CPP = {
     *("list_images", "find_images", "convert_image_mode", "get_local_gpu", "get_idle_resources"),
     *("broadcast_checkpoint", "has_lora", "merged_state_dict", "modality"),
     *("block_info", "block_format_named", "fitting_format"),
-    *("is_hub_name", "is_hub_offline", "model_files"),
+    *("is_hub_name", "is_hub_offline", "model_files", "register_copy"),
 }
 # Classes that Go has no constructor for: bases, and what its slices and maps do.
 NOT_MADE_IN_GO = re.compile(

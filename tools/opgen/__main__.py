@@ -61,6 +61,7 @@ def generate(root: Path) -> dict[str, str]:
         **{name: write(ops) for name, write in FROM_OPS.items()},
         "src/capi/generated/options.hpp": c_classes.options(headers, ops),
         "src/capi/generated/makers.cpp": c_classes.makers(headers),
+        "src/nn/generated/copiers.cpp": c_classes.copiers(headers),
         "docs/nn.md": class_reference.layers(headers, ops),
         "docs/optim.md": class_reference.training(headers, ops),
         **binding_files(root, ops),

@@ -123,6 +123,14 @@ def _forwards(layers: list[Constructor]) -> list[str]:
     ]
 
 
+def copiers(headers: list[Header]) -> str:
+    """Lets `deep_copy` copy each built-in layer that it finds behind a pointer."""
+    lines = [NOTICE, "#include <wick/nn.hpp>\n", '#include "nn/copy.hpp"\n']
+    body = [f"  register_copy<{layer.name}>();" for layer in constructors(headers, "layer")]
+    lines += _in_namespace("wick::nn", ["void register_layer_copies() {", *body, "}\n"])
+    return "\n".join(lines)
+
+
 def makers(headers: list[Header]) -> str:
     layers = constructors(headers, "layer")
     names = {layer.name for layer in layers}

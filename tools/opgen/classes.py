@@ -25,7 +25,7 @@ HEADERS = (
     *("schedules.hpp", "grad_scaler.hpp", "data.hpp"),
 )
 # These hold other modules or are only bases, so each language has its own.
-UNBOUND_HEADERS = ("containers.hpp", "module.hpp", "op_layers.hpp", "sequential.hpp")
+UNBOUND_HEADERS = ("containers.hpp", "copy.hpp", "module.hpp", "op_layers.hpp", "sequential.hpp")
 
 TITLE = re.compile(r"(?:// .*\n)+")
 NAMESPACE = re.compile(r"^namespace ([\w:]+) \{\n(.*?)^\}  // namespace \1$", re.M | re.S)

@@ -21,7 +21,7 @@ SPELLINGS = (
     "IRFFTN ISTFT LogAddExp2 LogDet LowRank LstSq LU MH MultiLabel NaNMedian NaNQuantile PCA PDist "
     "PInv QR RFFT RFFT2 RFFTFreq RFFTN RReLU SLogDet STFT SVD SVDVals EigVals EigValsH TanhShrink "
     "TensorInv TensorSolve VDot VecDot VSplit XLog1pY "
-    "AMSGrad GGUF KDim KV LoRA LR NHead NS RSLoRA VDim"
+    "AMSGrad BN EMA GGUF JVP KDim KV LoRA LR NHead NS RSLoRA SWA VDim VJP"
 )
 WORDS = {word.lower(): word for word in SPELLINGS.split()}
 GO_TYPES = {

@@ -19,8 +19,20 @@ func RegisterHook(h Handle, hook Callback) (*Object, error) {
 
 // RegisterForwardHook adds a hook to a module.
 func (o *Object) RegisterForwardHook(hook Callback) (*Object, error) {
+	return o.registerHook(moduleRegisterForwardHook, hook)
+}
+
+// RegisterForwardPreHook adds a hook that runs before a module.
+func (o *Object) RegisterForwardPreHook(hook Callback) (*Object, error) {
+	return o.registerHook(moduleRegisterForwardPreHook, hook)
+}
+
+func (o *Object) registerHook(
+	register func(*Object, cCallback) (*Object, error),
+	hook Callback,
+) (*Object, error) {
 	exported, kept := hook.kept(false)
-	registration, err := moduleRegisterForwardHook(o, exported.native)
+	registration, err := register(o, exported.native)
 	if err == nil {
 		o.keeper.keep(kept)
 	}
@@ -116,6 +128,34 @@ func ScaledStepWithClosure(scaler, optimizer *Object, closure Callback) (Handle,
 // CaptureGraph captures what step does on a device.
 func CaptureGraph(device int, step Callback) (*Object, error) {
 	return graphCapture(device, step.rooted())
+}
+
+// Jacobian returns the blocks of a function's Jacobian, row by row.
+func Jacobian(function Callback, inputs []Handle, arguments Arguments) ([]Handle, error) {
+	return jacobian(function.rooted(), inputs, arguments)
+}
+
+// Hessian returns the blocks of a function's Hessian, row by row.
+func Hessian(function Callback, inputs []Handle, arguments Arguments) ([]Handle, error) {
+	return hessian(function.rooted(), inputs, arguments)
+}
+
+// JacobianProduct is the type of VJP and JVP.
+type JacobianProduct func(Callback, []Handle, []Handle, Arguments) ([]Handle, []Handle, error)
+
+// VJP returns a function's outputs and its vector-Jacobian products.
+func VJP(function Callback, inputs, v []Handle, arguments Arguments) ([]Handle, []Handle, error) {
+	return vJP(function.rooted(), inputs, v, arguments)
+}
+
+// JVP returns a function's outputs and its Jacobian-vector products.
+func JVP(function Callback, inputs, v []Handle, arguments Arguments) ([]Handle, []Handle, error) {
+	return jVP(function.rooted(), inputs, v, arguments)
+}
+
+// UpdateBN measures a module's batch statistics over what runBatches runs.
+func UpdateBN(module *Object, runBatches Callback) error {
+	return moduleUpdateBN(module, runBatches.rooted())
 }
 
 // GradCheck checks a function's gradient against finite differences.

@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "e393344f86fa8224"
+const fingerprint = "97826add0a3a2e03"
 
 // The constants of the C headers.
 const (
@@ -63,6 +63,12 @@ const (
 	entryCheckpoint
 	entryGradcheck
 	entryGradgradcheck
+	entryJacobian
+	entryHessian
+	entryVJP
+	entryJVP
+	entrySetDetectAnomaly
+	entryIsAnomalyEnabled
 	entryOpCount
 	entryOpFind
 	entryOpGetInfo
@@ -118,6 +124,7 @@ const (
 	entryLoadCheckpoint
 	entryModuleNew
 	entryModuleAdd
+	entryModuleGetAdded
 	entryModuleForward
 	entryModuleParameters
 	entryModuleNamedParameters
@@ -130,6 +137,7 @@ const (
 	entryModuleSetRequiresGrad
 	entryModuleZeroGrad
 	entryModuleRegisterForwardHook
+	entryModuleRegisterForwardPreHook
 	entryModuleTo
 	entryModuleCall
 	entryModuleGetParameter
@@ -140,6 +148,13 @@ const (
 	entryModuleQuantizeBlocks
 	entryModuleAddLoRA
 	entryModuleMergeLoRA
+	entryModuleDeepCopy
+	entryModuleWeightNorm
+	entryModuleSpectralNorm
+	entryModuleEffectiveParameter
+	entryModuleRemoveParametrizations
+	entryModuleUpdateAverage
+	entryModuleUpdateBN
 	entryInitTensor
 	entryCalculateGain
 	entryOptimizerNew
@@ -565,6 +580,104 @@ func gradgradcheck(function cCallback, inputs []Handle, arguments Arguments) (er
 		arguments packedValues
 	}{function: function, inputs: spanOf(inputs), arguments: arguments.packed()}
 	err = core.call(entryGradgradcheck, &c.head)
+	return
+}
+
+// jacobian calls wick_jacobian.
+func jacobian(function cCallback, inputs []Handle, arguments Arguments) (blocks []Handle, err error) {
+	c := struct {
+		head      head
+		function  cCallback
+		inputs    span[Handle]
+		arguments packedValues
+		blocks    span[Handle]
+	}{function: function, inputs: spanOf(inputs), arguments: arguments.packed()}
+	err = core.call(entryJacobian, &c.head)
+	if err != nil {
+		return
+	}
+	blocks = takeList(c.blocks)
+	return
+}
+
+// hessian calls wick_hessian.
+func hessian(function cCallback, inputs []Handle, arguments Arguments) (blocks []Handle, err error) {
+	c := struct {
+		head      head
+		function  cCallback
+		inputs    span[Handle]
+		arguments packedValues
+		blocks    span[Handle]
+	}{function: function, inputs: spanOf(inputs), arguments: arguments.packed()}
+	err = core.call(entryHessian, &c.head)
+	if err != nil {
+		return
+	}
+	blocks = takeList(c.blocks)
+	return
+}
+
+// vJP calls wick_vjp.
+func vJP(function cCallback, inputs []Handle, v []Handle, arguments Arguments) (outputs []Handle, products []Handle, err error) {
+	c := struct {
+		head      head
+		function  cCallback
+		inputs    span[Handle]
+		v         span[Handle]
+		arguments packedValues
+		outputs   span[Handle]
+		products  span[Handle]
+	}{function: function, inputs: spanOf(inputs), v: spanOf(v), arguments: arguments.packed()}
+	err = core.call(entryVJP, &c.head)
+	if err != nil {
+		return
+	}
+	outputs = takeList(c.outputs)
+	products = takeList(c.products)
+	return
+}
+
+// jVP calls wick_jvp.
+func jVP(function cCallback, inputs []Handle, v []Handle, arguments Arguments) (outputs []Handle, products []Handle, err error) {
+	c := struct {
+		head      head
+		function  cCallback
+		inputs    span[Handle]
+		v         span[Handle]
+		arguments packedValues
+		outputs   span[Handle]
+		products  span[Handle]
+	}{function: function, inputs: spanOf(inputs), v: spanOf(v), arguments: arguments.packed()}
+	err = core.call(entryJVP, &c.head)
+	if err != nil {
+		return
+	}
+	outputs = takeList(c.outputs)
+	products = takeList(c.products)
+	return
+}
+
+// SetDetectAnomaly calls wick_set_detect_anomaly.
+func SetDetectAnomaly(enabled bool) (err error) {
+	c := struct {
+		head    head
+		enabled Bool
+	}{enabled: BoolOf(enabled)}
+	err = core.call(entrySetDetectAnomaly, &c.head)
+	return
+}
+
+// IsAnomalyEnabled calls wick_is_anomaly_enabled.
+func IsAnomalyEnabled() (enabled bool, err error) {
+	c := struct {
+		head    head
+		enabled Bool
+	}{}
+	err = core.call(entryIsAnomalyEnabled, &c.head)
+	if err != nil {
+		return
+	}
+	enabled = c.enabled != 0
 	return
 }
 
@@ -1396,6 +1509,27 @@ func ModuleAdd(module *Object, name string, role int, member Handle) (err error)
 	return
 }
 
+// ModuleGetAdded calls wick_module_get_added.
+func ModuleGetAdded(module *Object, name string) (member *Object, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head   head
+		module Handle
+		name   *byte
+		member Handle
+	}{module: module.Handle(), name: terminated(name)}
+	err = core.call(entryModuleGetAdded, &c.head)
+	runtime.KeepAlive(module)
+	if err != nil {
+		return
+	}
+	member = adopt(c.member)
+	member.keepCallbacksOf(module)
+	return
+}
+
 // ModuleForward calls wick_module_forward.
 func ModuleForward(layer *Object, x Handle) (result Handle, err error) {
 	c := struct {
@@ -1584,6 +1718,24 @@ func moduleRegisterForwardHook(module *Object, callback cCallback) (hook *Object
 	return
 }
 
+// moduleRegisterForwardPreHook calls wick_module_register_forward_pre_hook.
+func moduleRegisterForwardPreHook(module *Object, callback cCallback) (hook *Object, err error) {
+	c := struct {
+		head     head
+		module   Handle
+		callback cCallback
+		hook     Handle
+	}{module: module.Handle(), callback: callback}
+	err = core.call(entryModuleRegisterForwardPreHook, &c.head)
+	runtime.KeepAlive(module)
+	if err != nil {
+		return
+	}
+	hook = adopt(c.hook)
+	hook.keepCallbacksOf(module)
+	return
+}
+
 // ModuleTo calls wick_module_to.
 func ModuleTo(module *Object, device int, dtype int) (err error) {
 	c := struct {
@@ -1730,6 +1882,117 @@ func ModuleMergeLoRA(module *Object) (err error) {
 		module Handle
 	}{module: module.Handle()}
 	err = core.call(entryModuleMergeLoRA, &c.head)
+	runtime.KeepAlive(module)
+	return
+}
+
+// ModuleDeepCopy calls wick_module_deep_copy.
+func ModuleDeepCopy(module *Object) (copy *Object, err error) {
+	c := struct {
+		head   head
+		module Handle
+		copy   Handle
+	}{module: module.Handle()}
+	err = core.call(entryModuleDeepCopy, &c.head)
+	runtime.KeepAlive(module)
+	if err != nil {
+		return
+	}
+	copy = adopt(c.copy)
+	copy.keepCallbacksOf(module)
+	return
+}
+
+// ModuleWeightNorm calls wick_module_weight_norm.
+func ModuleWeightNorm(module *Object, name string, arguments Arguments) (err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		module    Handle
+		name      *byte
+		arguments packedValues
+	}{module: module.Handle(), name: terminated(name), arguments: arguments.packed()}
+	err = core.call(entryModuleWeightNorm, &c.head)
+	runtime.KeepAlive(module)
+	return
+}
+
+// ModuleSpectralNorm calls wick_module_spectral_norm.
+func ModuleSpectralNorm(module *Object, name string, arguments Arguments) (err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head      head
+		module    Handle
+		name      *byte
+		arguments packedValues
+	}{module: module.Handle(), name: terminated(name), arguments: arguments.packed()}
+	err = core.call(entryModuleSpectralNorm, &c.head)
+	runtime.KeepAlive(module)
+	return
+}
+
+// ModuleEffectiveParameter calls wick_module_effective_parameter.
+func ModuleEffectiveParameter(module *Object, name string) (value Handle, err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head   head
+		module Handle
+		name   *byte
+		value  Handle
+	}{module: module.Handle(), name: terminated(name)}
+	err = core.call(entryModuleEffectiveParameter, &c.head)
+	runtime.KeepAlive(module)
+	if err != nil {
+		return
+	}
+	value = c.value
+	return
+}
+
+// ModuleRemoveParametrizations calls wick_module_remove_parametrizations.
+func ModuleRemoveParametrizations(module *Object, name string) (err error) {
+	if err = checkTexts(name); err != nil {
+		return
+	}
+	c := struct {
+		head   head
+		module Handle
+		name   *byte
+	}{module: module.Handle(), name: terminated(name)}
+	err = core.call(entryModuleRemoveParametrizations, &c.head)
+	runtime.KeepAlive(module)
+	return
+}
+
+// ModuleUpdateAverage calls wick_module_update_average.
+func ModuleUpdateAverage(average *Object, model *Object, nAveraged Handle, arguments Arguments) (err error) {
+	c := struct {
+		head      head
+		average   Handle
+		model     Handle
+		nAveraged Handle
+		arguments packedValues
+	}{average: average.Handle(), model: model.Handle(), nAveraged: nAveraged, arguments: arguments.packed()}
+	err = core.call(entryModuleUpdateAverage, &c.head)
+	runtime.KeepAlive(average)
+	runtime.KeepAlive(model)
+	return
+}
+
+// moduleUpdateBN calls wick_module_update_bn.
+func moduleUpdateBN(module *Object, runBatches cCallback) (err error) {
+	c := struct {
+		head       head
+		module     Handle
+		runBatches cCallback
+	}{module: module.Handle(), runBatches: runBatches}
+	err = core.call(entryModuleUpdateBN, &c.head)
 	runtime.KeepAlive(module)
 	return
 }

@@ -41,6 +41,16 @@ func (o *Object) keepCallbacksOf(sources ...*Object) {
 	}
 }
 
+// CopiedPart returns the layer of that name in a copied module. It has the hooks of its original,
+// so it keeps their callbacks alive.
+func CopiedPart(whole *Object, name string, original *Object) (*Object, error) {
+	part, err := ModuleGetAdded(whole, name)
+	if err == nil {
+		part.keepCallbacksOf(original)
+	}
+	return part, err
+}
+
 // PartOf returns the new object that get makes for a part of owner, such as one of its layers. The
 // two share their callbacks, so that a hook on the part lasts for as long as either can run it.
 func PartOf(owner *Object, get func(*Object) (*Object, error)) (*Object, error) {

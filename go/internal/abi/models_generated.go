@@ -71,6 +71,12 @@ const (
 	entryTranscriberFromPretrained
 	entryTranscriberTranscribe
 	entryTranscriberFeatures
+	entrySummaryWriterNew
+	entrySummaryWriterAddScalar
+	entrySummaryWriterAddHistogram
+	entrySummaryWriterAddImage
+	entrySummaryWriterFlush
+	entrySummaryWriterClose
 	entryBertNew
 	entryBertFromPretrained
 	entryBertForward
@@ -1228,6 +1234,97 @@ func TranscriberFeatures(transcriber *Object, samples Handle, sampleRate int) (s
 		return
 	}
 	spectrogram = c.spectrogram
+	return
+}
+
+// SummaryWriterNew calls wick_summary_writer_new.
+func SummaryWriterNew(logDir string) (writer *Object, err error) {
+	if err = checkTexts(logDir); err != nil {
+		return
+	}
+	c := struct {
+		head   head
+		logDir *byte
+		writer Handle
+	}{logDir: terminated(logDir)}
+	err = models.call(entrySummaryWriterNew, &c.head)
+	if err != nil {
+		return
+	}
+	writer = adopt(c.writer)
+	return
+}
+
+// SummaryWriterAddScalar calls wick_summary_writer_add_scalar.
+func SummaryWriterAddScalar(writer *Object, tag string, value float64, step int) (err error) {
+	if err = checkTexts(tag); err != nil {
+		return
+	}
+	c := struct {
+		head   head
+		writer Handle
+		tag    *byte
+		value  float64
+		step   int
+	}{writer: writer.Handle(), tag: terminated(tag), value: value, step: step}
+	err = models.call(entrySummaryWriterAddScalar, &c.head)
+	runtime.KeepAlive(writer)
+	return
+}
+
+// SummaryWriterAddHistogram calls wick_summary_writer_add_histogram.
+func SummaryWriterAddHistogram(writer *Object, tag string, values Handle, step int) (err error) {
+	if err = checkTexts(tag); err != nil {
+		return
+	}
+	c := struct {
+		head   head
+		writer Handle
+		tag    *byte
+		values Handle
+		step   int
+	}{writer: writer.Handle(), tag: terminated(tag), values: values, step: step}
+	err = models.call(entrySummaryWriterAddHistogram, &c.head)
+	runtime.KeepAlive(writer)
+	return
+}
+
+// SummaryWriterAddImage calls wick_summary_writer_add_image.
+func SummaryWriterAddImage(writer *Object, tag string, image Handle, step int) (err error) {
+	if err = checkTexts(tag); err != nil {
+		return
+	}
+	c := struct {
+		head   head
+		writer Handle
+		tag    *byte
+		image  Handle
+		step   int
+	}{writer: writer.Handle(), tag: terminated(tag), image: image, step: step}
+	err = models.call(entrySummaryWriterAddImage, &c.head)
+	runtime.KeepAlive(writer)
+	return
+}
+
+// SummaryWriterFlush calls wick_summary_writer_flush.
+func SummaryWriterFlush(writer *Object) (err error) {
+	c := struct {
+		head   head
+		writer Handle
+	}{writer: writer.Handle()}
+	err = models.call(entrySummaryWriterFlush, &c.head)
+	runtime.KeepAlive(writer)
+	return
+}
+
+// SummaryWriterClose calls wick_summary_writer_close.
+func SummaryWriterClose(writer *Object) (err error) {
+	c := struct {
+		head   head
+		writer Handle
+	}{writer: writer.Handle()}
+	err = models.call(entrySummaryWriterClose, &c.head)
+	runtime.KeepAlive(writer)
 	return
 }
 

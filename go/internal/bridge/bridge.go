@@ -22,8 +22,11 @@ type Core[Tensor, Generator, Hook any] struct {
 	Dataset func(get func(int, *Generator) ([]*Tensor, error)) abi.Callback
 	// Collate returns the callback that asks collate to make a batch of examples.
 	Collate func(collate func([][]*Tensor) ([]*Tensor, error)) abi.Callback
-	// Hook registers a callback from tensors to one.
-	Hook func(register func(abi.Callback) (*abi.Object, error), body func([]*Tensor) *Tensor) (*Hook, error)
+	// Hook registers a callback from tensors to tensors.
+	Hook func(
+		register func(abi.Callback) (*abi.Object, error),
+		body func([]*Tensor) []*Tensor,
+	) (*Hook, error)
 	// State converts named tensors to a native state dict.
 	State func(map[string]*Tensor) (*abi.Object, error)
 	// Tensors converts a call's native state dict to named tensors, and frees the state dict.

@@ -160,6 +160,8 @@ type NnWithDimFeedforward struct{ base }
 
 type NnWithDropout struct{ base }
 
+type NnWithEMADecay struct{ base }
+
 type NnWithElementwiseAffine struct{ base }
 
 type NnWithFanMode struct{ base }
@@ -193,6 +195,8 @@ type NnWithMemoryMask struct{ base }
 type NnWithModulesToSave struct{ base }
 
 type NnWithNHead struct{ base }
+
+type NnWithNPowerIterations struct{ base }
 
 type NnWithNeedWeights struct{ base }
 
@@ -236,6 +240,8 @@ type NnWithTgtMask struct{ base }
 
 type NnWithTrackRunningStats struct{ base }
 
+type NnWithUseBuffers struct{ base }
+
 type NnWithUseRSLoRA struct{ base }
 
 type NnWithVDim struct{ base }
@@ -247,6 +253,8 @@ type OptimWithAMSGrad struct{ base }
 type OptimWithAdjustLRFn struct{ base }
 
 type OptimWithAlpha struct{ base }
+
+type OptimWithAnnealEpochs struct{ base }
 
 type OptimWithAnnealStrategy struct{ base }
 
@@ -791,6 +799,8 @@ type WithStd struct{ base }
 type WithStep struct{ base }
 
 type WithStorageOffset struct{ base }
+
+type WithStrict struct{ base }
 
 type WithStride struct{ base }
 
@@ -1540,6 +1550,17 @@ type ForNnAlphaDropout interface {
 func (Named) forNnAlphaDropout() {}
 
 func (WithGenerator) forNnAlphaDropout() {}
+
+type ForNnAveraging interface {
+	Option
+	forNnAveraging()
+}
+
+func (Named) forNnAveraging() {}
+
+func (NnWithEMADecay) forNnAveraging() {}
+
+func (NnWithUseBuffers) forNnAveraging() {}
 
 type ForNnAvgPool1d interface {
 	Option
@@ -2995,6 +3016,21 @@ func (Named) forNnSoftshrink() {}
 
 func (WithLambd) forNnSoftshrink() {}
 
+type ForNnSpectralNorm interface {
+	Option
+	forNnSpectralNorm()
+}
+
+func (Named) forNnSpectralNorm() {}
+
+func (NnWithNPowerIterations) forNnSpectralNorm() {}
+
+func (WithEps) forNnSpectralNorm() {}
+
+func (WithDim) forNnSpectralNorm() {}
+
+func (WithGenerator) forNnSpectralNorm() {}
+
 type ForNnTransformer interface {
 	Option
 	forNnTransformer()
@@ -3227,6 +3263,15 @@ func (WithAlignCorners) forNnUpsample() {}
 func (WithRecomputeScaleFactor) forNnUpsample() {}
 
 func (WithAntialias) forNnUpsample() {}
+
+type ForNnWeightNorm interface {
+	Option
+	forNnWeightNorm()
+}
+
+func (Named) forNnWeightNorm() {}
+
+func (WithDim) forNnWeightNorm() {}
 
 type ForOnnxLoad interface {
 	Option
@@ -3713,6 +3758,17 @@ func (OptimWithWeightDecay) forOptimSGD() {}
 func (OptimWithNesterov) forOptimSGD() {}
 
 func (OptimWithMaximize) forOptimSGD() {}
+
+type ForOptimSWALR interface {
+	Option
+	forOptimSWALR()
+}
+
+func (Named) forOptimSWALR() {}
+
+func (OptimWithAnnealEpochs) forOptimSWALR() {}
+
+func (OptimWithAnnealStrategy) forOptimSWALR() {}
 
 type ForOptimSparseAdam interface {
 	Option
@@ -4999,6 +5055,17 @@ type ForCumulativeTrapezoidAt interface {
 func (Named) forCumulativeTrapezoidAt() {}
 
 func (WithDim) forCumulativeTrapezoidAt() {}
+
+type ForDerivative interface {
+	Option
+	forDerivative()
+}
+
+func (Named) forDerivative() {}
+
+func (WithCreateGraph) forDerivative() {}
+
+func (WithStrict) forDerivative() {}
 
 type ForDiag interface {
 	Option

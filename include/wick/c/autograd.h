@@ -52,4 +52,22 @@ WICK_API wick_error* wick_gradcheck(const wick_callback* function, wick_tensors 
 WICK_API wick_error* wick_gradgradcheck(const wick_callback* function, wick_tensors inputs,
                                         wick_values arguments);
 
+/* Derivatives as functions. Each calls `function` once, and `arguments` may name create_graph and
+ * strict. The blocks are in row-major order: for each output of the function, one for each input.
+ * The function of wick_hessian returns one number, and its blocks are for each pair of inputs. */
+WICK_API wick_error* wick_jacobian(const wick_callback* function, wick_tensors inputs,
+                                   wick_values arguments, wick_tensors* blocks);
+WICK_API wick_error* wick_hessian(const wick_callback* function, wick_tensors inputs,
+                                  wick_values arguments, wick_tensors* blocks);
+/* `v` has a tensor like each output for wick_vjp, and like each input for wick_jvp. It may be empty
+ * if that is one number. */
+WICK_API wick_error* wick_vjp(const wick_callback* function, wick_tensors inputs, wick_tensors v,
+                              wick_values arguments, wick_tensors* outputs, wick_tensors* products);
+WICK_API wick_error* wick_jvp(const wick_callback* function, wick_tensors inputs, wick_tensors v,
+                              wick_values arguments, wick_tensors* outputs, wick_tensors* products);
+
+/* While it is set, a backward pass on any thread fails at the first op whose gradient has a NaN. */
+WICK_API wick_error* wick_set_detect_anomaly(wick_bool enabled);
+WICK_API wick_error* wick_is_anomaly_enabled(wick_bool* enabled);
+
 #endif

@@ -10,6 +10,9 @@ WICK_API wick_error* wick_module_new(const char* kind, wick_values arguments, wi
 enum { WICK_MEMBER_MODULE = 0, WICK_MEMBER_PARAMETER = 1, WICK_MEMBER_BUFFER = 2 };
 WICK_API wick_error* wick_module_add(wick_module module, const char* name, int64_t role,
                                      wick_handle member);
+/* Returns a new handle to the module that wick_module_add has added under that name. */
+WICK_API wick_error* wick_module_get_added(wick_module module, const char* name,
+                                           wick_module* member);
 
 WICK_API wick_error* wick_module_forward(wick_module layer, wick_tensor x, wick_tensor* result);
 WICK_API wick_error* wick_module_parameters(wick_module module, wick_tensors* parameters);
@@ -33,6 +36,11 @@ WICK_API wick_error* wick_module_zero_grad(wick_module module);
 WICK_API wick_error* wick_module_register_forward_hook(wick_module module,
                                                        const wick_callback* callback,
                                                        wick_hook* hook);
+/* The callback runs before forward, and receives the module's inputs. It returns nothing, or a
+ * replacement for each input, where 0 keeps that input. */
+WICK_API wick_error* wick_module_register_forward_pre_hook(wick_module module,
+                                                           const wick_callback* callback,
+                                                           wick_hook* hook);
 /* Pass WICK_DEFAULT to leave the device or the dtype unchanged. */
 WICK_API wick_error* wick_module_to(wick_module module, wick_device device, wick_dtype dtype);
 
@@ -65,6 +73,30 @@ WICK_API wick_error* wick_module_quantize_blocks(wick_module module, const char*
 WICK_API wick_error* wick_module_add_lora(wick_module module, wick_values arguments);
 /* Adds each adapter's update to its layer's weight, and removes the adapter. */
 WICK_API wick_error* wick_module_merge_lora(wick_module module);
+
+/* Copies a module and all that it holds. The copy has its own tensors, tied as the module's are. */
+WICK_API wick_error* wick_module_deep_copy(wick_module module, wick_module* copy);
+
+/* Give the parameter of that dotted name a weight norm or a spectral norm. `arguments` may name the
+ * members of C++'s WeightNormOptions or SpectralNormOptions. */
+WICK_API wick_error* wick_module_weight_norm(wick_module module, const char* name,
+                                             wick_values arguments);
+WICK_API wick_error* wick_module_spectral_norm(wick_module module, const char* name,
+                                               wick_values arguments);
+/* Returns what the layer computes with: the parameter, after its norm if it has one. */
+WICK_API wick_error* wick_module_effective_parameter(wick_module module, const char* name,
+                                                     wick_tensor* value);
+/* Makes each normalised parameter a plain one with its present value. If `name` is not empty, it
+ * does so for that parameter alone. */
+WICK_API wick_error* wick_module_remove_parametrizations(wick_module module, const char* name);
+
+/* Adds `model` to the running average in `average`, which is a copy of it. `n_averaged` is an int64
+ * tensor that counts the calls, from 0. `arguments` may name ema_decay and use_buffers. */
+WICK_API wick_error* wick_module_update_average(wick_module average, wick_module model,
+                                                wick_tensor n_averaged, wick_values arguments);
+/* Measures the batch norms' statistics anew, over the batches that the callback runs the module on.
+ */
+WICK_API wick_error* wick_module_update_bn(wick_module module, const wick_callback* run_batches);
 
 /* `name` is a function of C++'s nn::init, such as "xavier_uniform_". The arguments are those after
  * the tensor, with the options by name. */

@@ -42,7 +42,7 @@ class WICK_API CausalLM : public nn::Layer {
   [[nodiscard]] Tensor forward(const Tensor& input_ids, const CausalLMInputs& inputs) const;
   using Layer::operator();
   [[nodiscard]] Tensor operator()(const Tensor& input_ids, const CausalLMInputs& inputs) const {
-    return run_forward_hooks({input_ids}, forward(input_ids, inputs));
+    return run_with_hooks({input_ids}, [&](const auto& in) { return forward(in[0], inputs); });
   }
 
   /// The context length: the most tokens that the model is made to attend to.

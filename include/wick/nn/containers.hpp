@@ -2,6 +2,7 @@
 // insertion order, and a negative index counts from the end.
 #pragma once
 
+#include <wick/nn/copy.hpp>
 #include <wick/nn/module.hpp>
 
 #include <concepts>
@@ -46,6 +47,19 @@ class WICK_API Entries : public nn::Module {
 
   std::vector<Entry> entries_;
   std::map<std::string, std::size_t, std::less<>> places_;
+};
+
+/// Copying a container of `M` registers `M`, so that `deep_copy` needs no help with its entries.
+template <class M>
+struct RegistersCopy {
+  RegistersCopy() = default;
+  RegistersCopy(const RegistersCopy& /*other*/) {
+    if constexpr (std::is_copy_constructible_v<M>) nn::register_copy<M>();
+  }
+  RegistersCopy(RegistersCopy&&) noexcept = default;
+  RegistersCopy& operator=(const RegistersCopy&) = delete;
+  RegistersCopy& operator=(RegistersCopy&&) noexcept = default;
+  ~RegistersCopy() = default;
 };
 
 /// Iterates over a list by index.
@@ -107,6 +121,9 @@ class ModuleList : public detail::Entries {
   [[nodiscard]] iterator end() { return {*this, size()}; }
   [[nodiscard]] const_iterator begin() const { return {*this, 0}; }
   [[nodiscard]] const_iterator end() const { return {*this, size()}; }
+
+ private:
+  detail::RegistersCopy<M> registers_;
 };
 
 /// An ordered dictionary of submodules of type `M`, or of types derived from it.
@@ -124,6 +141,9 @@ class ModuleDict : public detail::Entries {
   [[nodiscard]] const M& at(std::string_view key) const {
     return static_cast<const M&>(*entry(key).module);
   }
+
+ private:
+  detail::RegistersCopy<M> registers_;
 };
 
 /// A list of parameters. It sets `requires_grad` on each tensor that is added.

@@ -105,7 +105,7 @@ class WICK_API ConvTransposeBase : public Layer {
   [[nodiscard]] Tensor forward(const Tensor& x, const Ints& output_size) const;
   using Layer::operator();
   [[nodiscard]] Tensor operator()(const Tensor& x, const Ints& output_size) const {
-    return run_forward_hooks({x}, forward(x, output_size));
+    return run_with_hooks({x}, [&](const auto& in) { return forward(in[0], output_size); });
   }
 
   Tensor weight;

@@ -83,7 +83,7 @@ class WICK_API EmbeddingBag : public Layer {
   [[nodiscard]] Tensor forward(const Tensor& indices, const EmbeddingBagInputs& inputs) const;
   using Layer::operator();
   [[nodiscard]] Tensor operator()(const Tensor& indices, const EmbeddingBagInputs& inputs) const {
-    return run_forward_hooks({indices}, forward(indices, inputs));
+    return run_with_hooks({indices}, [&](const auto& in) { return forward(in[0], inputs); });
   }
 
   Tensor weight;

@@ -169,8 +169,8 @@ class WICK_API CTCLoss : public Module {
   }
   [[nodiscard]] Tensor operator()(const Tensor& log_probs, const Tensor& targets,
                                   const Tensor& input_lengths, const Tensor& target_lengths) const {
-    return run_forward_hooks({log_probs, targets, input_lengths, target_lengths},
-                             forward(log_probs, targets, input_lengths, target_lengths));
+    return run_with_hooks({log_probs, targets, input_lengths, target_lengths},
+                          [&](const auto& in) { return forward(in[0], in[1], in[2], in[3]); });
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <wick/tensor.hpp>
 
 #include <atomic>
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -17,6 +18,7 @@
 namespace wick::detail {
 struct Fusion;
 struct MembersAccess;
+struct Parametrization;
 class Quantizer;
 }  // namespace wick::detail
 
@@ -29,7 +31,19 @@ class WICK_API Members : detail::Pinned {
  public:
   /// Registers a submodule. With an empty name, its members get no prefix in the parent.
   void operator()(std::string_view name, Module& module);
+  /// Registers a submodule by its pointer, which `deep_copy` can replace. A null one is skipped.
+  template <std::derived_from<Module> M>
+  void operator()(std::string_view name, std::shared_ptr<M>& module) {
+    if (!module || marks_uses_) return;
+    const auto repoint = [&module](const std::shared_ptr<Module>& other) {
+      module = std::dynamic_pointer_cast<M>(other);
+    };
+    add({std::string(name), module.get(), {}, false, nullptr, repoint});
+  }
   void operator()(std::string_view name, Tensor& parameter);
+  /// Registers a parameter that `forward` reads only through `Module::effective`, so that
+  /// `weight_norm` and `spectral_norm` can apply to it.
+  void parametrizable(std::string_view name, Tensor& parameter);
   /// Registers a buffer: state that is saved but not trained, such as a running mean.
   void buffer(std::string_view name, Tensor& buffer);
 
@@ -45,6 +59,9 @@ class WICK_API Members : detail::Pinned {
     bool is_buffer;
     /// The module's data member that holds the tensor.
     Tensor* slot = nullptr;
+    /// If the submodule was registered by its pointer, this assigns that pointer.
+    std::function<void(const std::shared_ptr<Module>&)> repoint = {};
+    bool is_parametrizable = false;
   };
 
   Members() = default;
@@ -82,13 +99,17 @@ struct ParameterCounts {
 using ForwardHook =
     std::function<Tensor(const Module&, const std::vector<Tensor>& inputs, const Tensor& output)>;
 
-/// The base class of network modules, whose `forward` may have any signature. Modules can be moved
-/// but not copied. A frozen module in eval mode may run on any number of threads at once. While it
-/// runs, calls that would replace its tensors throw: `to`, `quantize`, `set_parameter`, and
-/// `load_state_dict` with `assign`.
+/// Receives a module's inputs before `forward`. It returns nothing, or a replacement for each
+/// input, where an undefined tensor keeps that input.
+using ForwardPreHook =
+    std::function<std::vector<Tensor>(const Module&, const std::vector<Tensor>& inputs)>;
+
+/// The base class of network modules, whose `forward` may have any signature. Modules can be moved,
+/// and only `deep_copy` copies them. A frozen module in eval mode may run on any number of threads
+/// at once. While it runs, calls that would replace its tensors throw: `to`, `quantize`,
+/// `set_parameter`, and `load_state_dict` with `assign`.
 class WICK_API Module {
  public:
-  Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
   virtual ~Module() = default;
 
@@ -151,21 +172,36 @@ class WICK_API Module {
 
   /// Registers a hook that runs after `forward`. `Sequential` does not fuse a layer that has one.
   HookHandle register_forward_hook(ForwardHook hook);
+  /// Registers a hook that runs before `forward`. It too keeps a layer from being fused.
+  HookHandle register_forward_pre_hook(ForwardPreHook hook);
+  /// Whether the module has a hook of either kind.
   [[nodiscard]] bool has_forward_hooks() const;
 
  protected:
   Module() = default;
+  /// It is for `deep_copy`. A plain copy shares its tensors, so using it while the original exists
+  /// is an error.
+  Module(const Module& other);
   Module(Module&&) noexcept = default;
   Module& operator=(Module&&) noexcept = default;
 
-  /// Runs the forward hooks. `Layer` calls it automatically. To support hooks in another kind of
-  /// module, pass the output through it.
+  /// Calls `forward` on the inputs, between the hooks of both kinds. `Layer` does so automatically.
+  /// To support hooks in another kind of module, call it in `operator()`.
+  [[nodiscard]] Tensor run_with_hooks(
+      std::vector<Tensor> inputs,
+      const std::function<Tensor(const std::vector<Tensor>&)>& forward) const;
+  /// Runs only the hooks that follow `forward`.
   [[nodiscard]] Tensor run_forward_hooks(const std::vector<Tensor>& inputs, Tensor output) const;
+
+  /// The value to compute with, for the parameter that `Members::parametrizable` has under that
+  /// name: the parameter itself, or what its weight norm or spectral norm makes of it.
+  [[nodiscard]] Tensor effective(std::string_view name, const Tensor& parameter) const;
 
  private:
   friend class Running;
   friend struct detail::MembersAccess;
   struct Hooks;
+  struct PreHooks;
   class Exclusive;
 
   /// Counts the calls in progress. It is negative while the module's tensors are being replaced.
@@ -181,6 +217,9 @@ class WICK_API Module {
   /// Quantizes this module's own weights, without those of its submodules.
   virtual void quantize_own(detail::Quantizer& /*quantizer*/) {}
 
+  void check_not_plain_copy() const;
+  /// Calls `members`, and adds the tensors of the parametrizations.
+  void list_members(Members& own);
   /// Lists this module and all its descendants, each followed by its tensors, under dotted names.
   [[nodiscard]] std::vector<Members::Member> tree() const;
   void add_tree(const std::string& prefix, std::vector<const Module*>& path,
@@ -191,7 +230,13 @@ class WICK_API Module {
 
   bool training_ = true;
   std::shared_ptr<Hooks> hooks_;
+  std::shared_ptr<PreHooks> pre_hooks_;
+  std::vector<std::shared_ptr<detail::Parametrization>> parametrizations_;
   mutable Calls calls_;
+  /// A plain copy watches its original's lifetime. Copying cannot simply fail, because a growing
+  /// `std::vector` copies the modules whose move may throw, and then destroys the originals.
+  std::shared_ptr<void> lifetime_ = std::make_shared<char>();
+  std::weak_ptr<void> original_lifetime_;
 };
 
 /// Marks a module as running until the guard is destroyed, so that no thread can free the tensors
@@ -212,7 +257,7 @@ class WICK_API Layer : public Module {
  public:
   [[nodiscard]] virtual Tensor forward(const Tensor& x) const = 0;
 
-  /// Calls `forward`, then the forward hooks.
+  /// Calls `forward`, and the hooks before and after it.
   [[nodiscard]] Tensor operator()(const Tensor& x) const;
 };
 
@@ -221,7 +266,7 @@ class WICK_API BinaryLayer : public Module {
  public:
   [[nodiscard]] virtual Tensor forward(const Tensor& a, const Tensor& b) const = 0;
 
-  /// Calls `forward`, then the forward hooks.
+  /// Calls `forward`, and the hooks before and after it.
   [[nodiscard]] Tensor operator()(const Tensor& a, const Tensor& b) const;
 };
 
@@ -230,7 +275,7 @@ class WICK_API TernaryLayer : public Module {
  public:
   [[nodiscard]] virtual Tensor forward(const Tensor& a, const Tensor& b, const Tensor& c) const = 0;
 
-  /// Calls `forward`, then the forward hooks.
+  /// Calls `forward`, and the hooks before and after it.
   [[nodiscard]] Tensor operator()(const Tensor& a, const Tensor& b, const Tensor& c) const;
 };
 

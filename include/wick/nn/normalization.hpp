@@ -7,6 +7,10 @@
 #include <cstdint>
 #include <optional>
 
+namespace wick::detail {
+class Recalibration;
+}  // namespace wick::detail
+
 namespace wick::nn {
 
 struct BatchNormOptions {
@@ -67,6 +71,7 @@ class WICK_API BatchNormBase : public NormBase {
 
  private:
   friend struct detail::Fusion;
+  friend class detail::Recalibration;
 };
 
 /// Normalises each channel of [N, C] or [N, C, L] over the batch.

@@ -180,7 +180,7 @@ class WICK_API RNNCell : public RNNCellBase {
     return step(x, {h}).h;
   }
   [[nodiscard]] Tensor operator()(const Tensor& x, const OptionalTensor& h = {}) const {
-    return run_forward_hooks({x, h}, forward(x, h));
+    return run_with_hooks({x, h}, [&](const auto& in) { return forward(in[0], in[1]); });
   }
 };
 
@@ -194,7 +194,7 @@ class WICK_API GRUCell : public RNNCellBase {
     return step(x, {h}).h;
   }
   [[nodiscard]] Tensor operator()(const Tensor& x, const OptionalTensor& h = {}) const {
-    return run_forward_hooks({x, h}, forward(x, h));
+    return run_with_hooks({x, h}, [&](const auto& in) { return forward(in[0], in[1]); });
   }
 };
 

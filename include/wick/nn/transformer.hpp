@@ -50,7 +50,7 @@ class WICK_API TransformerEncoderLayer : public Layer {
   using Layer::operator();
   [[nodiscard]] Tensor operator()(const Tensor& src,
                                   const TransformerEncoderLayerMasks& masks) const {
-    return run_forward_hooks({src}, forward(src, masks));
+    return run_with_hooks({src}, [&](const auto& in) { return forward(in[0], masks); });
   }
   /// Returns a deep copy, with its own parameters.
   [[nodiscard]] TransformerEncoderLayer clone() const;
@@ -65,7 +65,6 @@ class WICK_API TransformerEncoderLayer : public Layer {
   Dropout dropout2;
 
  private:
-  std::int64_t nhead_;
   TransformerLayerOptions options_;
 };
 
@@ -89,7 +88,8 @@ class WICK_API TransformerDecoderLayer : public Module {
                                const TransformerDecoderMasks& masks = {}) const;
   [[nodiscard]] Tensor operator()(const Tensor& tgt, const Tensor& memory,
                                   const TransformerDecoderMasks& masks = {}) const {
-    return run_forward_hooks({tgt, memory}, forward(tgt, memory, masks));
+    return run_with_hooks({tgt, memory},
+                          [&](const auto& in) { return forward(in[0], in[1], masks); });
   }
   /// Returns a deep copy, with its own parameters.
   [[nodiscard]] TransformerDecoderLayer clone() const;
@@ -107,7 +107,6 @@ class WICK_API TransformerDecoderLayer : public Module {
   Dropout dropout3;
 
  private:
-  std::int64_t nhead_;
   TransformerLayerOptions options_;
 };
 
@@ -135,7 +134,7 @@ class WICK_API TransformerEncoder : public Layer {
   [[nodiscard]] Tensor forward(const Tensor& src, const TransformerEncoderMasks& masks) const;
   using Layer::operator();
   [[nodiscard]] Tensor operator()(const Tensor& src, const TransformerEncoderMasks& masks) const {
-    return run_forward_hooks({src}, forward(src, masks));
+    return run_with_hooks({src}, [&](const auto& in) { return forward(in[0], masks); });
   }
 
   ModuleList<TransformerEncoderLayer> layers;
@@ -153,7 +152,8 @@ class WICK_API TransformerDecoder : public Module {
                                const TransformerDecoderMasks& masks = {}) const;
   [[nodiscard]] Tensor operator()(const Tensor& tgt, const Tensor& memory,
                                   const TransformerDecoderMasks& masks = {}) const {
-    return run_forward_hooks({tgt, memory}, forward(tgt, memory, masks));
+    return run_with_hooks({tgt, memory},
+                          [&](const auto& in) { return forward(in[0], in[1], masks); });
   }
 
   ModuleList<TransformerDecoderLayer> layers;
@@ -209,7 +209,7 @@ class WICK_API Transformer : public Module {
                                const TransformerMasks& masks = {}) const;
   [[nodiscard]] Tensor operator()(const Tensor& src, const Tensor& tgt,
                                   const TransformerMasks& masks = {}) const {
-    return run_forward_hooks({src, tgt}, forward(src, tgt, masks));
+    return run_with_hooks({src, tgt}, [&](const auto& in) { return forward(in[0], in[1], masks); });
   }
 
   /// Returns a causal mask, with -inf above the diagonal and 0 elsewhere. `is_causal` has the same

@@ -287,6 +287,36 @@ static constexpr Entry kEntries[] = {
     head->error = wick_transcriber_features(frame.transcriber, frame.samples, frame.sample_rate, &frame.spectrogram);
   },
   [](Head* head) {
+    struct Frame { Head head; const char* log_dir; wick_summary_writer writer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_summary_writer_new(frame.log_dir, &frame.writer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_summary_writer writer; const char* tag; double value; int64_t step; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_summary_writer_add_scalar(frame.writer, frame.tag, frame.value, frame.step);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_summary_writer writer; const char* tag; wick_tensor values; int64_t step; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_summary_writer_add_histogram(frame.writer, frame.tag, frame.values, frame.step);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_summary_writer writer; const char* tag; wick_tensor image; int64_t step; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_summary_writer_add_image(frame.writer, frame.tag, frame.image, frame.step);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_summary_writer writer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_summary_writer_flush(frame.writer);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_summary_writer writer; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_summary_writer_close(frame.writer);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_string config; PackedValues arguments; wick_module bert; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_bert_new(frame.config, frame.arguments.resolve(), &frame.bert);
@@ -684,6 +714,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "e393344f86fa8224", kEntries};
+  static constexpr Table kTable{"0.1.0", "97826add0a3a2e03", kEntries};
   *table = &kTable;
 }

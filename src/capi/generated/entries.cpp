@@ -76,6 +76,36 @@ static constexpr Entry kEntries[] = {
     head->error = wick_gradgradcheck(frame.function, frame.inputs, frame.arguments.resolve());
   },
   [](Head* head) {
+    struct Frame { Head head; const wick_callback* function; wick_tensors inputs; PackedValues arguments; wick_tensors blocks; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_jacobian(frame.function, frame.inputs, frame.arguments.resolve(), &frame.blocks);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const wick_callback* function; wick_tensors inputs; PackedValues arguments; wick_tensors blocks; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_hessian(frame.function, frame.inputs, frame.arguments.resolve(), &frame.blocks);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const wick_callback* function; wick_tensors inputs; wick_tensors v; PackedValues arguments; wick_tensors outputs; wick_tensors products; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_vjp(frame.function, frame.inputs, frame.v, frame.arguments.resolve(), &frame.outputs, &frame.products);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const wick_callback* function; wick_tensors inputs; wick_tensors v; PackedValues arguments; wick_tensors outputs; wick_tensors products; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_jvp(frame.function, frame.inputs, frame.v, frame.arguments.resolve(), &frame.outputs, &frame.products);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_bool enabled; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_set_detect_anomaly(frame.enabled);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_bool enabled; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_is_anomaly_enabled(&frame.enabled);
+  },
+  [](Head* head) {
     struct Frame { Head head; int64_t result; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     frame.result = wick_op_count();
@@ -347,6 +377,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_module_add(frame.module, frame.name, frame.role, frame.member);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* name; wick_module member; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_get_added(frame.module, frame.name, &frame.member);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_module layer; wick_tensor x; wick_tensor result; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_module_forward(frame.layer, frame.x, &frame.result);
@@ -407,6 +442,11 @@ static constexpr Entry kEntries[] = {
     head->error = wick_module_register_forward_hook(frame.module, frame.callback, &frame.hook);
   },
   [](Head* head) {
+    struct Frame { Head head; wick_module module; const wick_callback* callback; wick_hook hook; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_register_forward_pre_hook(frame.module, frame.callback, &frame.hook);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_module module; wick_device device; wick_dtype dtype; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_module_to(frame.module, frame.device, frame.dtype);
@@ -455,6 +495,41 @@ static constexpr Entry kEntries[] = {
     struct Frame { Head head; wick_module module; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_module_merge_lora(frame.module);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module module; wick_module copy; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_deep_copy(frame.module, &frame.copy);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* name; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_weight_norm(frame.module, frame.name, frame.arguments.resolve());
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* name; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_spectral_norm(frame.module, frame.name, frame.arguments.resolve());
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* name; wick_tensor value; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_effective_parameter(frame.module, frame.name, &frame.value);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module module; const char* name; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_remove_parametrizations(frame.module, frame.name);
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module average; wick_module model; wick_tensor n_averaged; PackedValues arguments; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_update_average(frame.average, frame.model, frame.n_averaged, frame.arguments.resolve());
+  },
+  [](Head* head) {
+    struct Frame { Head head; wick_module module; const wick_callback* run_batches; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_module_update_bn(frame.module, frame.run_batches);
   },
   [](Head* head) {
     struct Frame { Head head; const char* name; wick_tensor tensor; PackedValues arguments; };
@@ -1140,6 +1215,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "e393344f86fa8224", kEntries};
+  static constexpr Table kTable{"0.1.0", "97826add0a3a2e03", kEntries};
   *table = &kTable;
 }

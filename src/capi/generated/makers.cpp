@@ -1108,6 +1108,13 @@ static capi::Schedule::Scheduler make_CyclicLR(Optimizer& optimizer, wick_values
   return CyclicLR(optimizer, base_lr, max_lr, options);
 }
 
+static capi::Schedule::Scheduler make_SWALR(Optimizer& optimizer, wick_values arguments) {
+  Floats swa_lr = {};
+  SWALROptions options;
+  bind_options(arguments, options, capi::needed("swa_lr", swa_lr));
+  return SWALR(optimizer, swa_lr, options);
+}
+
 static capi::Schedule::Scheduler make_OneCycleLR(Optimizer& optimizer, wick_values arguments) {
   Floats max_lr = {};
   std::int64_t total_steps = {};
@@ -1453,6 +1460,7 @@ std::span<const ScheduleMaker> schedule_makers() {
       {"CosineAnnealingLR", wick::optim::make_CosineAnnealingLR},
       {"CosineAnnealingWarmRestarts", wick::optim::make_CosineAnnealingWarmRestarts},
       {"CyclicLR", wick::optim::make_CyclicLR},
+      {"SWALR", wick::optim::make_SWALR},
       {"OneCycleLR", wick::optim::make_OneCycleLR},
       {"SequentialLR", wick::optim::make_SequentialLR},
       {"ChainedScheduler", wick::optim::make_ChainedScheduler},

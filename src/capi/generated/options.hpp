@@ -278,6 +278,17 @@ void bind_options(wick_values values, MultiheadAttentionInputs& options, const L
 
 namespace wick::nn {
 
+template <class... Leading>
+void bind_options(wick_values values, AveragingOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(ema_decay),
+      WICK_OPTION(use_buffers));
+}
+
+}  // namespace wick::nn
+
+namespace wick::nn {
+
 constexpr auto enumerators_of(PaddingMode /*type*/) {
   return std::array{capi::Enumerator{0, "zeros"}, capi::Enumerator{1, "reflect"}, capi::Enumerator{2, "replicate"}, capi::Enumerator{3, "circular"}};
 }
@@ -548,6 +559,25 @@ void bind_options(wick_values values, LocalResponseNormOptions& options, const L
       WICK_OPTION(alpha),
       WICK_OPTION(beta),
       WICK_OPTION(k));
+}
+
+}  // namespace wick::nn
+
+namespace wick::nn {
+
+template <class... Leading>
+void bind_options(wick_values values, WeightNormOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(dim));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, SpectralNormOptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(n_power_iterations),
+      WICK_OPTION(eps),
+      WICK_OPTION(dim),
+      WICK_OPTION(generator));
 }
 
 }  // namespace wick::nn
@@ -1001,6 +1031,13 @@ void bind_options(wick_values values, CyclicLROptions& options, const Leading&..
       WICK_OPTION(cycle_momentum),
       WICK_OPTION(base_momentum),
       WICK_OPTION(max_momentum));
+}
+
+template <class... Leading>
+void bind_options(wick_values values, SWALROptions& options, const Leading&... leading) {
+  capi::bind_arguments(values, leading...,
+      WICK_OPTION(anneal_epochs),
+      WICK_OPTION(anneal_strategy));
 }
 
 template <class... Leading>

@@ -111,7 +111,7 @@ void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
   pthread_atfork(before, in_parent, in_child);
 }
 
-std::uint64_t random_seed() {
+WICK_FOR_MODELS std::uint64_t random_seed() {
   std::uint64_t seed = 0;
   if (getentropy(&seed, sizeof seed) == 0) return seed;
   return std::chrono::system_clock::now().time_since_epoch().count();
