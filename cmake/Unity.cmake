@@ -1,7 +1,7 @@
 # A unity build. Most of a file's compile time goes to headers and templates that its neighbours need
 # too. CMake's own has absolute paths, which defeat ccache between checkouts, and leaves out CUDA.
 
-set(WICK_UNITY_FILES 8 CACHE STRING "The most source files that are compiled as one. With 1, each stands alone")
+set(WICK_UNITY_FILES 16 CACHE STRING "The most source files that are compiled as one. With 1, each stands alone")
 
 # Replaces the sources in a list with files that include them, in even batches within each folder.
 # A source that has properties of its own, or whose path matches ALONE, stays as it is.
