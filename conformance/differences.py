@@ -233,6 +233,7 @@ DIFFERENCES = [
         _is_finite_at_zero,
     ),
     Rule("conj mH", "conj copies", _says("only one side gives a view"), designed=True),
+    Rule(
         "linear_cross_entropy",
         "Wick rounds each logit to a half float once, where PyTorch does so twice or never",
         _rounds_its_logits_once,

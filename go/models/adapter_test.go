@@ -35,7 +35,7 @@ func (m *regressor) Forward(x *wick.Tensor) *wick.Tensor {
 
 func TestAStructIsTunedSavedLoadedAndMerged(t *testing.T) {
 	model := newRegressor()
-	expect.OK(t, nn.AddLoRA(model, nn.WithR(2), nn.WithLoRAAlpha(4), nn.WithModulesToSave("head"),
+	expect.OK(t, nn.AddLoRA(model, wick.WithR(2), nn.WithLoRAAlpha(4), nn.WithModulesToSave("head"),
 		nn.WithTargetModules("0", "absent"), wick.WithGenerator(wick.NewGenerator(2))))
 	trainable, frozen, err := nn.CountParameters(model)
 	if err != nil || trainable != 2*(3+8)+9+1 || frozen != 8*4 {

@@ -193,6 +193,6 @@ func TestAnErrorPointsToTheCallersLine(t *testing.T) {
 }
 
 func TestLocalResponseNormTakesItsOptions(t *testing.T) {
-	norm := nn.NewLocalResponseNorm(1, wick.WithAlpha(0.5), wick.WithBeta(1), nn.WithK(2))
+	norm := nn.NewLocalResponseNorm(1, wick.WithAlpha(0.5), wick.WithBeta(1), wick.WithK(2))
 	expect.Values(t, norm.Forward(wick.FromValues([][][]float32{{{2}, {0}}})), 0.5, 0)
 }

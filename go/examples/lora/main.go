@@ -86,7 +86,7 @@ func train(
 	s settings,
 	out io.Writer,
 ) error {
-	err := nn.AddLoRA(model, nn.WithR(rank), nn.WithLoRAAlpha(2*rank))
+	err := nn.AddLoRA(model, wick.WithR(rank), nn.WithLoRAAlpha(2*rank))
 	trainable, frozen, uncounted := nn.CountParameters(model)
 	if err := errors.Join(err, uncounted, nn.Train(model)); err != nil {
 		return err

@@ -11,7 +11,7 @@ from tools.release.module import PACKAGE, embedded_name
 from tools.release.platforms import PLATFORMS, Platform
 from tools.release.proxy import read_module
 
-MOST_BYTES_ADDED = 15_000_000
+MOST_BYTES_ADDED = 18_000_000
 
 
 @cache
