@@ -123,6 +123,13 @@ def _with_options(case: Case, **options: Any) -> Case:
     return replace(case, sample=sample)
 
 
+def _is_more_exact_in_float32(case: Case) -> bool:
+    """For a sample that names no dtype, and so has float32 results whichever one is checked."""
+    return "dtype" not in case.sample.kwargs and _is_more_exact(
+        replace(_with_options(case, dtype=torch.float32), dtype=torch.float32)
+    )
+
+
 def _passes_with_double_weights(case: Case) -> bool:
     weights = case.sample.kwargs.get("aweights")
     if weights is None or case.check == "refusal":
@@ -239,6 +246,11 @@ DIFFERENCES = [
         _rounds_its_logits_once,
     ),
     Rule(
+        "signal.windows.kaiser",
+        "PyTorch overflows float32 at a large beta, and Wick agrees with its result in double",
+        _is_more_exact_in_float32,
+    ),
+    Rule(
         "gradient",
         "a list of one spacing is that number, which serves all dimensions",
         lambda case: case.check == "refusal" and case.sample.kwargs.get("spacing") == [0.1],
@@ -274,6 +286,7 @@ DIFFERENCES = [
 
 # For optim_db: a part of the message of a case that has not passed, and why it is skipped.
 OPTIMIZER_DIFFERENCES = {
+    "torch.sparse_coo": "No tensor is sparse, so no parameter can be",
     "lr cannot be a tensor": "A rate is a number. A captured graph reads it anew at each replay",
     "parameters that are no list of tensors": "Parameters are a list, and have no names",
 }

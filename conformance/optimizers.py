@@ -148,6 +148,19 @@ def compare_buffers(theirs: torch.optim.Optimizer, state: dict[str, Tensor]) -> 
             assert_close(state[f"state.{number}.{name}"], expected, check_dtype=not is_scalar)
 
 
+def rejoin_after_rounding(ours: Tensor, theirs: Tensor, before: Tensor) -> bool:
+    """Says whether Muon's steps differ, and then gives both sides the same parameter again.
+
+    Both sides iterate in bfloat16, where a sum in another order now and then rounds the other way.
+    Such a step may differ by PyTorch's tolerance for that dtype in each of the five iterations.
+    """
+    rtol, _ = torch.testing._comparison.default_tolerances(torch.bfloat16)
+    assert (ours - theirs).norm() <= 5 * rtol * (theirs - before).norm(), "a step differs"
+    differs = not torch.allclose(ours, theirs, rtol=4 * torch.finfo(ours.dtype).eps, atol=1e-9)
+    theirs.copy_(ours)
+    return differs
+
+
 def follows(kind: str, options: dict[str, Any], dtype: torch.dtype, plans: Sequence[Plan]) -> None:
     """Both sides get the same gradients, in two groups, and must agree after each step."""
     their_values, our_values = draw_parameters(dtype, kind)
@@ -158,7 +171,9 @@ def follows(kind: str, options: dict[str, Any], dtype: torch.dtype, plans: Seque
     ours.add_param_group(our_values[2:], **second)
     schedules = [(plan.kind, plan.for_torch(theirs), plan.for_wick(ours)) for plan in plans]
     compare_rates(theirs, ours.state_dict())
+    rounded_steps = 0
     for step in range(STEPS):
+        before = [x.clone() for x in their_values]
         draw_gradients(their_values, our_values)
         if step % 7 == 0:
             their_values[1].grad = None
@@ -169,9 +184,13 @@ def follows(kind: str, options: dict[str, Any], dtype: torch.dtype, plans: Seque
         for name, *pair in schedules:
             for schedule in pair:
                 schedule.step(*[metric] * (name == "ReduceLROnPlateau"))
-        assert_close([abi.to_torch(x) for x in our_values], their_values)
+        found = [abi.to_torch(x) for x in our_values]
+        if kind == "Muon":
+            rounded_steps += max(map(rejoin_after_rounding, found, their_values, before))
+        assert_close(found, their_values)
         if plans:
             compare_rates(theirs, ours.state_dict())
+    assert rounded_steps <= STEPS / 4, f"{rounded_steps} steps differ, so rounding is not the cause"
     compare_buffers(theirs, ours.state_dict())
 
 

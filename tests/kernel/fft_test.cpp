@@ -144,7 +144,7 @@ TEST_F(KernelFft, ColumnsMatchThePlainDft) {
   for_all([] {
     // Most counts of columns leave the last bundle part empty.
     const Tensor parts = randn({pick(1, 3), pick(1, 80), pick(8, 40), 2},
-                               {pick_flag() ? DType::Float32 : DType::Float64});
+                               {.dtype = pick_flag() ? DType::Float32 : DType::Float64});
     const Tensor x = view_as_complex(parts);
     const FourierOptions options{.inverse = pick_flag(), .scale = pick_flag() ? 1 : 0.25, .dim = 1};
     const double error = dft_error(mT(fourier_transform(x, options)).flatten(0, 1),

@@ -28,7 +28,7 @@ TEST_F(Fourier, GivesTheTextbookSpectra) {
 }
 
 TEST_F(Fourier, EachInverseGivesTheSignalBack) {
-  const Tensor x = randn({3, 7, 9}, {DType::Float64});
+  const Tensor x = randn({3, 7, 9}, {.dtype = DType::Float64});
   for (const FftNorm norm : {FftNorm::Backward, FftNorm::Ortho, FftNorm::Forward}) {
     EXPECT_THAT(real(ifftn(fftn(x, {}, {}, {norm}), {}, {}, {norm})), IsNear(x, 1e-13));
     EXPECT_THAT(irfft2(rfft2(x, {}, {2, 0}, {norm}), {9, 3}, {2, 0}, {norm}), IsNear(x, 1e-13));

@@ -47,6 +47,15 @@ TEST(Attention, DropoutScalesTheWeightsThatItKeeps) {
   EXPECT_THAT(y.sum(1).mean(), HasValues({1}, 0.01));
 }
 
+TEST(Attention, AQueryThatSeesOneKeyHasNoGradient) {
+  const Tensor query = randn({8, 5, 64}, {.requires_grad = true});
+  const Tensor y = scaled_dot_product_attention(query, randn({8, 5, 64}), randn({8, 5, 64}) * 1000,
+                                                {.is_causal = true});
+  y.backward(randn_like(y));
+  EXPECT_THAT(query.grad().select(1, 0).abs().max(), HasValues({0}));
+  EXPECT_GT(query.grad().select(1, 1).abs().max().item<double>(), 1);
+}
+
 TEST(Attention, ErrorsNameTheCause) {
   const Tensor x = ones({4, 3, 2});
   const auto attend = [&](const Tensor& key, const AttentionOptions& options) {

@@ -163,7 +163,10 @@ void scores_grad(const Scores<T>& given, T* grads, T largest, T inverse_sum, T m
                                   splat(inverse_sum));
     const Vec<T> excess = hn::Sub(Whole().load(grads + i), splat(mean_grad));
     Whole().store(scores.products + i, weight);
-    Whole().store(grads + i, hn::Mul(hn::Mul(weight, splat(scores.scale)), excess));
+    // Where a key has all the weight, its excess is nothing but the rounding of two equal sums.
+    const Vec<T> slope =
+        hn::IfThenZeroElse(hn::Eq(weight, splat(T(1))), hn::Mul(weight, splat(scores.scale)));
+    Whole().store(grads + i, hn::Mul(slope, excess));
   });
 }
 
