@@ -30,6 +30,11 @@ tools/with_openai.sh python conformance/chat_client.py || status=$?
 pypi_path() { for package; do tools/pypi_folder.sh "$package"; done | paste -sd:; }
 PYTHONPATH=$(pypi_path sentencepiece) tools/with_transformers.sh python \
   conformance/tokens_vocabularies.py "${quick[@]}" || status=$?
+for table in derivatives module_tools; do
+  tools/with_pytorch.sh python "conformance/$table.py" || status=$?
+done
+peers=$(pypi_path tensorboard==2.22.0 protobuf absl-py pillow)
+PYTHONPATH=$peers tools/with_pytorch.sh python conformance/event_files.py || status=$?
 tools/packages.sh speech
 peers=
 [[ $* == *--every* ]] || peers=$(pypi_path sentence-transformers==5.5.1 scikit-learn scipy joblib \

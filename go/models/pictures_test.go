@@ -111,3 +111,8 @@ func TestGoroutinesShareAnImageClassifier(t *testing.T) {
 	classifier.Free()
 	expect.Fails(t, expect.Err(classifier.Classify(t.Context(), picture)), wick.ErrFreed, "")
 }
+
+func TestAPretrainedNetworkIsNotCopiedInSilence(t *testing.T) {
+	model := struct{ Backbone *models.ViT }{smallViT()}
+	expect.Fails(t, expect.Err(nn.DeepCopy(model)), wick.ErrValue, "load it again")
+}

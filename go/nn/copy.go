@@ -71,13 +71,19 @@ func (c *copier) copyParts(model any) error {
 }
 
 func (c *copier) takeCopy(whole *abi.Object, original part) (err error) {
+	// A part that the model holds twice gets one handle, so that Free releases it.
 	if original.tensor == nil {
-		object := original.layer.object
-		c.layers[object], err = abi.CopiedPart(whole, original.name, object)
+		if object := original.layer.object; c.layers[object] == nil {
+			c.layers[object], err = abi.CopiedPart(whole, original.name, object)
+		}
 		return err
 	}
+	key := visitOf(reflect.ValueOf(original.tensor))
+	if _, known := c.copies[key]; known {
+		return nil
+	}
 	tensor := core.Wrap(abi.ModuleGetParameter(whole, original.name)).Keep()
-	c.copies[visitOf(reflect.ValueOf(original.tensor))] = reflect.ValueOf(tensor)
+	c.copies[key] = reflect.ValueOf(tensor)
 	return tensor.Err()
 }
 
@@ -97,6 +103,10 @@ func (c *copier) separate(v reflect.Value) {
 	case reflect.Slice, reflect.Array:
 		if v.Kind() == reflect.Slice && !v.IsNil() {
 			v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		}
+		// Numbers and strings share nothing, and a table may have millions.
+		if kind := v.Type().Elem().Kind(); kind <= reflect.Complex128 || kind == reflect.String {
+			return
 		}
 		for i := range v.Len() {
 			c.separate(v.Index(i))

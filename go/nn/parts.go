@@ -25,7 +25,7 @@ var (
 	tensorType     = reflect.TypeFor[*wick.Tensor]()
 	builtinType    = reflect.TypeFor[builtin]()
 	sequentialType = reflect.TypeFor[Sequential]()
-	nativeType = reflect.TypeFor[Native]()
+	nativeType     = reflect.TypeFor[Native]()
 	modeType       = reflect.TypeFor[Mode]()
 )
 

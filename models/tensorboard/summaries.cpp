@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
+#include <span>
 
 #include "base/fail.hpp"
 
@@ -54,27 +54,46 @@ const std::vector<double>& bin_limits() {
   return kLimits;
 }
 
-void write_histogram(protozero::pbf_writer& histogram, const std::vector<double>& values) {
-  histogram.add_double(Num, static_cast<double>(values.size()));
-  if (values.empty()) return;
-  const std::vector<double>& limits = bin_limits();
-  const auto bin_of = [&](double value) {
-    return std::upper_bound(limits.begin(), limits.end() - 1, value) - limits.begin();
-  };
-  std::vector<double> counts(limits.size());
-  for (const double value : values) ++counts[bin_of(value)];
-  const auto [least, most] = std::ranges::minmax(values);
-  histogram.add_double(Min, least);
-  histogram.add_double(Max, most);
-  histogram.add_double(Sum, std::accumulate(values.begin(), values.end(), 0.0));
-  histogram.add_double(SumSquares,
-                       std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
-  // One empty bin is kept in front, because its limit is the left edge of the first full one.
-  const std::ptrdiff_t first = std::max<std::ptrdiff_t>(bin_of(least) - 1, 0);
-  const std::ptrdiff_t end = bin_of(most) + 1;
-  histogram.add_packed_double(BucketLimit, limits.begin() + first, limits.begin() + end);
-  histogram.add_packed_double(Bucket, counts.begin() + first, counts.begin() + end);
-}
+/// The counts and the sums of the finite values that it has been given.
+class Histogram {
+ public:
+  void add(double value) {
+    if (!std::isfinite(value)) return;
+    ++counts_[bin_of(value)];
+    ++count_;
+    least_ = std::min(least_, value);
+    most_ = std::max(most_, value);
+    sum_ += value;
+    sum_of_squares_ += value * value;
+  }
+
+  void write(protozero::pbf_writer& out) const {
+    out.add_double(Num, count_);
+    if (count_ == 0) return;
+    out.add_double(Min, least_);
+    out.add_double(Max, most_);
+    out.add_double(Sum, sum_);
+    out.add_double(SumSquares, sum_of_squares_);
+    // One empty bin is kept in front, because its limit is the left edge of the first full one.
+    const std::ptrdiff_t first = std::max<std::ptrdiff_t>(bin_of(least_) - 1, 0);
+    const std::ptrdiff_t end = bin_of(most_) + 1;
+    out.add_packed_double(BucketLimit, limits_.begin() + first, limits_.begin() + end);
+    out.add_packed_double(Bucket, counts_.begin() + first, counts_.begin() + end);
+  }
+
+ private:
+  [[nodiscard]] std::ptrdiff_t bin_of(double value) const {
+    return std::upper_bound(limits_.begin(), limits_.end() - 1, value) - limits_.begin();
+  }
+
+  std::span<const double> limits_ = bin_limits();
+  std::vector<double> counts_ = std::vector<double>(limits_.size());
+  double count_ = 0;
+  double least_ = std::numeric_limits<double>::max();
+  double most_ = std::numeric_limits<double>::lowest();
+  double sum_ = 0;
+  double sum_of_squares_ = 0;
+};
 
 Tensor real_on_cpu(const Tensor& x) {
   if (is_complex(x.dtype())) fail(ErrorKind::DType, "the tensor must be real, not {}", x.dtype());
@@ -90,11 +109,17 @@ std::string scalar_summary(std::string_view tag, double value) {
 }
 
 std::string histogram_summary(std::string_view tag, const Tensor& values) {
-  std::vector<double> finite = real_on_cpu(values).to(DType::Float64).to_vector<double>();
-  std::erase_if(finite, [](double value) { return !std::isfinite(value); });
+  // A large table goes in chunks, because whole it would take 16 more bytes for each element.
+  constexpr std::int64_t kChunk = 1 << 20;
+  const Tensor flat = real_on_cpu(values).flatten();
+  Histogram histogram;
+  for (std::int64_t start = 0; start < flat.numel(); start += kChunk) {
+    const Tensor chunk = flat.narrow(0, start, std::min(kChunk, flat.numel() - start));
+    for (const double value : chunk.to(DType::Float64).to_vector<double>()) histogram.add(value);
+  }
   return summary_of(tag, [&](protozero::pbf_writer& out) {
-    protozero::pbf_writer histogram(out, Histo);
-    write_histogram(histogram, finite);
+    protozero::pbf_writer message(out, Histo);
+    histogram.write(message);
   });
 }
 
@@ -108,6 +133,9 @@ std::string image_summary(std::string_view tag, const Tensor& image) {
   if (pixels.dtype() != DType::UInt8)
     pixels = clamp(nan_to_num(pixels.to(DType::Float32) * 255), 0, 255).to(DType::UInt8);
   const std::vector<std::uint8_t> png = vision::encode_png(pixels);
+  // A message of 2 GB cannot be parsed, and readers would stop there.
+  if (png.size() + tag.size() > 2'000'000'000)
+    fail(ErrorKind::Value, "an image of {} takes more than an event's 2 GB", image.shape());
   return summary_of(tag, [&](protozero::pbf_writer& out) {
     protozero::pbf_writer picture(out, Image);
     picture.add_int64(Height, pixels.size(1));

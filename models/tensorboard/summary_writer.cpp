@@ -8,6 +8,7 @@
 #include <chrono>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "base/os/process.hpp"
@@ -82,24 +83,41 @@ class SummaryWriter::EventFile {
     message.add_double(WallTime, unix_seconds());
     message.add_int64(Step, step);
     message.add_bytes(field, content);
-    const std::string record = record_of(event);
+    std::string record = record_of(event);
     const std::scoped_lock lock(mutex_);
     if (!file_) fail(ErrorKind::Value, "the writer is closed");
-    // After a failure the next record overwrites the partial one, at which readers would stop.
-    file_->write_at(size_, record.data(), std::ssize(record));
-    size_ += std::ssize(record);
+    write_pending();
+    pending_ = std::move(record);
+    write_pending();
   }
 
   void flush(bool closes) {
     const std::scoped_lock lock(mutex_);
-    if (file_) file_->flush();
+    if (!file_) return;
+    try {
+      write_pending();
+      file_->flush();
+    } catch (...) {
+      if (closes) file_.reset();
+      throw;
+    }
     if (closes) file_.reset();
   }
 
  private:
+  void write_pending() {
+    if (pending_.empty()) return;
+    file_->write_at(size_, pending_.data(), std::ssize(pending_));
+    size_ += std::ssize(std::exchange(pending_, {}));
+  }
+
   std::mutex mutex_;
   std::optional<os::SharedFile> file_;
+  /// The bytes of the whole records.
   std::int64_t size_ = 0;
+  /// A record that a full disk has cut short. It is completed before any other, and never replaced,
+  /// because a running TensorBoard may have read its start.
+  std::string pending_;
 };
 
 SummaryWriter::SummaryWriter(const std::filesystem::path& log_dir) {

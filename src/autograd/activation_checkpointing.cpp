@@ -1,6 +1,8 @@
 // Activation checkpointing, which recomputes saved tensors during backward. A checkpoint records
 // its function like any other code, and then drops the saved tensors from the new nodes. The graph
 // stays whole, so hooks, `grad` and higher orders need nothing special.
+#include "autograd/activation_checkpointing.hpp"
+
 #include <wick/autograd.hpp>
 
 #include <algorithm>
@@ -62,6 +64,32 @@ struct Outline {
   std::vector<std::optional<std::pair<Shape, DType>>> tensors;
 };
 
+/// While it exists, `once_per_checkpoint` on this thread appends to a log, or repeats it.
+class OnceLog : detail::Pinned {
+ public:
+  using Entries = std::vector<std::vector<Tensor>>;
+
+  OnceLog(Entries& entries, bool repeats)
+      : entries_(entries), repeats_(repeats), outer_(std::exchange(innermost, this)) {}
+  ~OnceLog() { innermost = outer_; }
+
+  std::vector<Tensor> next(const std::function<std::vector<Tensor>()>& compute) {
+    if (!repeats_)
+      return entries_.emplace_back(outer_ != nullptr ? outer_->next(compute) : compute());
+    if (repeated_ == entries_.size())
+      fail(ErrorKind::Autograd, "a checkpoint's function must do the same ops each time");
+    return entries_[repeated_++];
+  }
+
+  static inline constinit thread_local OnceLog* innermost = nullptr;
+
+ private:
+  Entries& entries_;
+  bool repeats_;
+  OnceLog* outer_;
+  std::size_t repeated_ = 0;
+};
+
 /// Holds what is needed to call the function again, and afterwards the tensors that call saved.
 class Recomputation {
  public:
@@ -86,6 +114,7 @@ class Recomputation {
 
   Call first_call(const std::vector<Tensor>& inputs) {
     const ClaimLog noting(claims_, false);
+    const OnceLog logging(computed_once_, false);
     Call call = record_call(function_, inputs);
     if (input_versions() != versions_)
       fail(ErrorKind::Autograd, "checkpoint: the function changed an input in place: clone it");
@@ -119,6 +148,7 @@ class Recomputation {
       const Override eval_mode(thread_state().eval_mode, eval_mode_);
       const Override recomputing(thread_state().recomputing, true);
       const ClaimLog repeating(claims_, true);
+      const OnceLog replaying(computed_once_, true);
       return record_call(function_, inputs_);
     }();
     const auto agrees = [](const Outline& first, const Node* now) {
@@ -146,11 +176,17 @@ class Recomputation {
   std::vector<Tensor> inputs_;
   std::vector<std::uint64_t> versions_;
   std::vector<Claim> claims_;
+  OnceLog::Entries computed_once_;
   std::vector<Outline> outlines_;
   std::vector<std::vector<Tensor>> recomputed_;
 };
 
 }  // namespace
+
+std::vector<Tensor> autograd::once_per_checkpoint(
+    const std::function<std::vector<Tensor>()>& compute) {
+  return OnceLog::innermost != nullptr ? OnceLog::innermost->next(compute) : compute();
+}
 
 std::vector<Tensor> checkpoint(Segment function, const std::vector<Tensor>& inputs) {
   if (!function) fail(ErrorKind::Value, "checkpoint: the function is empty");

@@ -217,12 +217,21 @@ class Pass {
           fail(ErrorKind::Shape, "backward: {} gave a gradient of {} for its input {}, which is {}",
                node.name, results[i].shape(), i, output.shape);
         }
-        Tensor gradient = conform(std::move(results[i]), output);
-        if (detects_anomalies_) check_for_nan(gradient, node.name, i);
-        deliver(input, std::move(gradient));
+        deliver_from(node, i, conform(std::move(results[i]), output));
       }
       if (--next->waiting_for == 0) ready_.push(next);
     }
+  }
+
+  /// Delivers the gradient that a node gave for its input `i`.
+  void deliver_from(const Node& node, std::size_t i, Tensor gradient) {
+    const Edge& input = node.inputs[i];
+    if (detects_anomalies_) check_for_nan(gradient, node.name, i);
+    deliver(input, std::move(gradient));
+    if (!detects_anomalies_) return;
+    // Two uses of a tensor may give opposite infinities, of which only the sum is NaN.
+    check_for_nan(tasks_.at(input.node.get()).grads[input.output],
+                  text("{}, summed with the other uses of that input,", node.name), i);
   }
 
   /// Tries to give a sparse lookup's gradient to its table as rows, and says if it did. Only a
@@ -275,6 +284,7 @@ class Pass {
   /// Tries to add the node's input gradient straight into the accumulated one, and says if it did.
   bool add_in_place(Node& node, const Tensor& grad) {
     constexpr int kMostViews = 8;
+    if (detects_anomalies_) return false;
     const Tensor total = node.add_gradient ? running_total(node.inputs[0], kMostViews) : Tensor();
     if (total.defined()) node.add_gradient(total, grad, node.unpack());
     return total.defined();

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "nn/blending.hpp"
 #include "nn/members_access.hpp"
 #include "ops/op.hpp"
 
@@ -54,6 +55,57 @@ class Recalibration : Pinned {
 }  // namespace wick::detail
 
 namespace wick::nn {
+namespace {
+
+void check_same_tensors(const StateDict& average, const StateDict& model) {
+  for (const auto& [name, tensor] : model) {
+    if (!average.contains(name))
+      fail(ErrorKind::Value, R"(the model has "{}", which the average lacks)", name);
+  }
+  for (const auto& [name, own] : average) {
+    if (!model.contains(name))
+      fail(ErrorKind::Value, R"(the average has "{}", which the model lacks)", name);
+    const Tensor latest = model.at(name);
+    if (latest.shape() != own.shape()) {
+      fail(ErrorKind::Shape, R"("{}" is {} in the model but {} in the average)", name,
+           latest.shape(), own.shape());
+    }
+    if (category(latest.dtype()) != category(own.dtype())) {
+      fail(ErrorKind::DType, R"("{}" is {} in the model but {} in the average)", name,
+           latest.dtype(), own.dtype());
+    }
+    check_writable(own);
+  }
+}
+
+/// It works in place, because it may run at every step of a large model. `lerp` also keeps a frozen
+/// weight exact, where the two factors of a weighted sum would round, and make it drift.
+void move_average(const Module& average, const StateDict& model, double share, bool use_buffers) {
+  const StateDict parameters = average.named_parameters();
+  const StateDict buffers = average.named_buffers();
+  for (const auto& [name, own] : parameters) check_share_counts(name, own.dtype(), share);
+  for (const auto& [name, own] : buffers) {
+    if (use_buffers) check_share_counts(name, own.dtype(), share);
+  }
+  const auto update = [&](const StateDict::Entry& entry, bool averages, bool may_be_infinite) {
+    const Tensor& own = entry.second;
+    if (!averages || !is_inexact(own.dtype())) {
+      copy_(own, model.at(entry.first));
+      return;
+    }
+    const Tensor latest = model.at(entry.first).to(own.device(), own.dtype());
+    if (may_be_infinite) {
+      copy_(own, where(eq(own, latest), own, lerp(own, latest, share)));
+    } else {
+      lerp_(own, latest, share);
+    }
+  };
+  for (const StateDict::Entry& entry : parameters) update(entry, true, false);
+  // A buffer may be a mask of -inf, which `lerp` would turn into NaN.
+  for (const StateDict::Entry& entry : buffers) update(entry, use_buffers, true);
+}
+
+}  // namespace
 
 void update_average(Module& average, const Module& model, const Tensor& n_averaged,
                     const AveragingOptions& options) {
@@ -66,13 +118,14 @@ void update_average(Module& average, const Module& model, const Tensor& n_averag
     fail(ErrorKind::Value, "n_averaged must be one int64 that is 0 or more");
   check_writable(n_averaged);
   const Uninterrupted whole;
+  const NoGrad no_grad;
   StateDict state = model.state_dict();
   state.source = "the model to add";
+  check_same_tensors(average.state_dict(), state);
   if (const auto count = n_averaged.item<double>(); count == 0) {
     average.load_state_dict(state);
   } else {
-    average.blend_state_dict(state, decay ? 1 - *decay : 1 / (count + 1));
-    if (!options.use_buffers) average.load_state_dict(model.named_buffers(), {.strict = false});
+    move_average(average, state, decay ? 1 - *decay : 1 / (count + 1), options.use_buffers);
   }
   add_(n_averaged, 1);
 }

@@ -141,7 +141,8 @@ class DeepCopy {
 
 bool is_being_deep_copied(const Module& original) {
   if (modules_being_copied == nullptr) return false;
-  if (!modules_being_copied->contains(&original))
+  // An unlisted module with no tensors, such as an unused `Sequential`, has nothing to share.
+  if (!modules_being_copied->contains(&original) && !original.state_dict().empty())
     fail(ErrorKind::Value, "the module holds a {} that `members` does not list", kind_of(original));
   return true;
 }

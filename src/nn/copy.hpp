@@ -12,8 +12,8 @@ struct CopiedModules {
 
 CopiedModules copy_modules(const Module& module);
 
-/// Whether `deep_copy` is running on this thread. It throws if that would not find the copy of
-/// `original` among the members.
+/// Whether `deep_copy` is running on this thread. It throws if `original` has tensors that the
+/// copy would share, because it is not among the members.
 bool is_being_deep_copied(const Module& original);
 
 /// Registers every built-in layer. It is generated.

@@ -1,5 +1,6 @@
 #include <wick/nn/loss.hpp>
 
+#include "nn/members_access.hpp"
 #include "ops/dimensions.hpp"
 #include "ops/require.hpp"
 
@@ -29,7 +30,8 @@ void LinearCrossEntropyLoss::members(Members& member) {
 
 Tensor LinearCrossEntropyLoss::forward(const Tensor& x, const Tensor& target) const {
   const Running running(*this);
-  if (linear.is_quantized() || linear.fan_in_fan_out || linear.adapter_) {
+  if (linear.is_quantized() || linear.fan_in_fan_out || linear.adapter_ ||
+      detail::MembersAccess::is_parametrized(linear)) {
     return cross_entropy(
         unflatten(linear(x), -1, logits_), target,
         {options_.weight, options_.ignore_index, options_.reduction, options_.label_smoothing});

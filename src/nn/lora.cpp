@@ -358,6 +358,8 @@ StateDict merged_state_dict(const Module& module) {
   const Linear* layer = nullptr;
   for (const auto& member : detail::MembersAccess::tree(module)) {
     if (member.module != nullptr) {
+      // A saved model must have the weights' plain names, or nothing could load it.
+      check_not_parametrized(*member.module, member.name);
       reading.emplace_back(*member.module);
       layer = dynamic_cast<const Linear*>(member.module);
       continue;

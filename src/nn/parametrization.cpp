@@ -6,7 +6,9 @@
 #include <wick/nn/parametrizations.hpp>
 
 #include <algorithm>
+#include <array>
 
+#include "autograd/activation_checkpointing.hpp"
 #include "nn/members_access.hpp"
 #include "nn/running.hpp"
 #include "nn/summary.hpp"
@@ -129,8 +131,7 @@ void Module::list_members(Members& own) {
 
 Tensor Module::effective(std::string_view name, const Tensor& parameter) const {
   for (const auto& norm : parametrizations_) {
-    if (norm->name == name)
-      return norm->apply(parameter, training() && !thread_state().recomputing);
+    if (norm->name == name) return norm->apply(parameter, training());
   }
   return parameter;
 }
@@ -203,27 +204,34 @@ void remove_parametrizations(Module& module, std::string_view name) {
 
 void check_not_parametrized(const Module& layer, std::string_view name) {
   if (!MembersAccess::is_parametrized(layer)) return;
+  if (name.ends_with('.')) name.remove_suffix(1);
   fail(ErrorKind::Value,
        "{} has a weight norm or a spectral norm: call remove_parametrizations first",
        name.empty() ? std::string("the layer") : text(R"("{}")", name));
 }
 
-std::optional<StateDict> with_new_weight_norm_keys(const StateDict& state, const StateDict& own) {
-  constexpr std::string_view kMagnitude = ".original0";
+std::optional<StateDict> with_new_norm_keys(const StateDict& state, const StateDict& own) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kOldSuffixes{{
+      {".original0", "_g"},
+      {".original1", "_v"},
+      {".original", "_orig"},
+      {".0._u", "_u"},
+      {".0._v", "_v"},
+  }};
   std::optional<StateDict> renamed;
   for (const auto& entry : own) {
     const std::string& key = entry.first;
-    if (!key.ends_with(kMagnitude) || state.contains(key)) continue;
-    const std::string stem = key.substr(0, key.size() - kMagnitude.size());
-    const std::size_t at = stem.rfind(kParametrizations);
-    if (at == std::string::npos) continue;
-    const std::string old = stem.substr(0, at) + stem.substr(at + kParametrizations.size());
-    if (!state.contains(old + "_g") || !state.contains(old + "_v")) continue;
-    if (!renamed) renamed = state;
-    renamed->set(key, state.at(old + "_g"));
-    renamed->set(stem + ".original1", state.at(old + "_v"));
-    renamed->erase(old + "_g");
-    renamed->erase(old + "_v");
+    const std::size_t at = key.rfind(kParametrizations);
+    if (at == std::string::npos || state.contains(key)) continue;
+    for (const auto& [suffix, old_suffix] : kOldSuffixes) {
+      if (!key.ends_with(suffix)) continue;
+      std::string old = key.substr(0, key.size() - suffix.size());
+      old.erase(at, kParametrizations.size()).append(old_suffix);
+      if (!state.contains(old) || own.contains(old)) continue;
+      if (!renamed) renamed = state;
+      renamed->set(key, state.at(old));
+      renamed->erase(old);
+    }
   }
   return renamed;
 }
@@ -239,8 +247,11 @@ wick::Tensor wick::detail::Parametrization::apply(const Tensor& original, bool i
     return to(wide * (magnitude / nn::slice_norms(wide, dim)), original.dtype());
   if (!u.defined()) return to(nn::unit_vector(wide, eps), original.dtype());
   const Tensor matrix = nn::slices_as_rows(wide, dim);
-  if (iterates) nn::iterate_power(*this, matrix, iterations);
   // The graph saves copies of the vectors, so that a second forward may precede the backward pass.
-  const Tensor largest = sum(conj(clone(widened(u))) * mv(matrix, clone(widened(v))));
+  const std::vector<Tensor> vectors = autograd::once_per_checkpoint([&] {
+    if (iterates) nn::iterate_power(*this, matrix, iterations);
+    return std::vector{clone(widened(u)), clone(widened(v))};
+  });
+  const Tensor largest = sum(conj(vectors[0]) * mv(matrix, vectors[1]));
   return to(wide / largest, original.dtype());
 }

@@ -27,11 +27,11 @@ struct Parametrization {
 
 namespace wick::nn {
 
-/// For the calls that rewrite a layer's weight. `name` is the layer's.
+/// For the calls that rewrite a layer's weight. `name` is the layer's, and may end in a dot.
 void check_not_parametrized(const Module& layer, std::string_view name);
 
-/// If `state` has the older "weight_g" and "weight_v" for a weight norm among `own`, returns it
-/// with those renamed.
-std::optional<StateDict> with_new_weight_norm_keys(const StateDict& state, const StateDict& own);
+/// If `state` has the keys of PyTorch's older `weight_norm` or `spectral_norm`, such as "weight_g",
+/// for a parametrization among `own`, returns it with those renamed.
+std::optional<StateDict> with_new_norm_keys(const StateDict& state, const StateDict& own);
 
 }  // namespace wick::nn

@@ -42,7 +42,7 @@ void Module::quantize(Quantization kind) {
     if (member.module != nullptr) {
       modules.push_back(member.module);
       if (dynamic_cast<const Linear*>(member.module) != nullptr)
-        check_not_parametrized(*member.module, member.name.substr(0, member.name.size() - 1));
+        check_not_parametrized(*member.module, member.name);
     } else if (quantizer.makes_blocks() && !member.is_buffer && member.tensor.dim() == 2) {
       // Failing halfway would leave a model of mixed dtypes, which cannot run.
       check_quantizable(member.tensor, text(R"("{}")", member.name));

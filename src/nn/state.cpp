@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "autograd/history.hpp"
+#include "nn/blending.hpp"
 #include "nn/parametrization.hpp"
 #include "nn/running.hpp"
 #include "ops/op.hpp"
@@ -105,8 +106,10 @@ class Faults {
   std::vector<std::string> lines_;
 };
 
-/// An average stalls once its update is below half an ulp of the dtype. These limits on `share`
-/// ensure that it stalls no further from its target than a sixteenth of the value.
+}  // namespace
+
+// An average stalls once its update is below half an ulp of the dtype. These limits on `share`
+// ensure that it stalls no further from its target than a sixteenth of the value.
 void check_share_counts(const std::string& name, DType dtype, double share) {
   const bool stalls = (dtype == DType::BFloat16 && share < 1.0 / 16) ||
                       (dtype == DType::Float16 && share < 1.0 / 128);
@@ -116,8 +119,6 @@ void check_share_counts(const std::string& name, DType dtype, double share) {
        "which can blend in a state of any dtype",
        name, dtype, share);
 }
-
-}  // namespace
 
 StateDict Module::state_dict() const {
   StateDict state;
@@ -148,7 +149,7 @@ LoadStateDictResult Module::load_state_dict(const StateDict& state,
     if (state.contains(member.name)) covered.insert(&impl(member.tensor));
   }
 
-  if (const std::optional<StateDict> renamed = with_new_weight_norm_keys(state, own))
+  if (const std::optional<StateDict> renamed = with_new_norm_keys(state, own))
     return load_state_dict(*renamed, options);
 
   LoadStateDictResult result;

@@ -41,12 +41,28 @@ func (o *Object) keepCallbacksOf(sources ...*Object) {
 	}
 }
 
-// CopiedPart returns the layer of that name in a copied module. It has the hooks of its original,
-// so it keeps their callbacks alive.
+// live returns the callbacks that have not been released, with those of the sources.
+func (k *keeper) live() (found []*keptCallback) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	for _, kept := range k.callbacks {
+		if kept.Load() != nil {
+			found = append(found, kept)
+		}
+	}
+	for _, source := range k.sources {
+		found = append(found, source.live()...)
+	}
+	return found
+}
+
+// CopiedPart returns the layer of that name in a copied module. It has the present hooks of its
+// original, so it keeps their callbacks alive. It does not link to the original's keeper, or a line
+// of copies of copies would never be collected.
 func CopiedPart(whole *Object, name string, original *Object) (*Object, error) {
 	part, err := ModuleGetAdded(whole, name)
 	if err == nil {
-		part.keepCallbacksOf(original)
+		part.keeper.callbacks = original.keeper.live()
 	}
 	return part, err
 }
