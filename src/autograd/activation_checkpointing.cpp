@@ -196,11 +196,20 @@ std::vector<Tensor> checkpoint(Segment function, const std::vector<Tensor>& inpu
   for (std::size_t place = 0; place < call.savers.size(); ++place) {
     // The node owns this function, and so outlives it.
     Node* node = call.savers[place];
-    node->gradient = [recomputation, place, node, gradient = node->gradient](
-                         const Gradients& grads, const Needs& needs, const Gradients& /*saved*/) {
+    const auto recomputed = [recomputation, place, node] {
       if (!holds_tensors(*node)) recomputation->refill(place, *node);
-      return gradient(grads, needs, node->unpack());
+      return node->unpack();
     };
+    node->gradient = [recomputed, gradient = node->gradient](
+                         const Gradients& grads, const Needs& needs, const Gradients& /*saved*/) {
+      return gradient(grads, needs, recomputed());
+    };
+    if (node->rows_gradient) {
+      node->rows_gradient = [recomputed, rows = node->rows_gradient](const Tensor& grad,
+                                                                     const Gradients& /*saved*/) {
+        return rows(grad, recomputed());
+      };
+    }
     node->add_gradient = nullptr;
     for (Saved& kept : node->saved) kept.values = Tensor();
   }
