@@ -98,7 +98,9 @@ add_cases(
     relu6 selu sigmoid silu softplus softshrink softsign""",
     lambda m: of(m.x()),
 )
-add_cases("digamma lgamma log log10 log1p log2 reciprocal rsqrt sinc sqrt", lambda m: of(m.positive()))
+add_cases(
+    "digamma lgamma log log10 log1p log2 reciprocal rsqrt sinc sqrt", lambda m: of(m.positive())
+)
 add_cases("acos asin atanh erfinv tan", lambda m: of(m.uniform(-0.99, 0.99)))
 add_cases(
     """i0 special.i0e special.i1 special.i1e special.bessel_j0 special.bessel_j1 special.erfcx
@@ -159,7 +161,9 @@ for _name in _ALONG_A_DIMENSION.split():
 add_cases("sum:all mean:all var:all max:all argmax:all linalg.vector_norm:all", lambda m: of(m.x()))
 add_cases("sum:pixels mean:pixels", lambda m: of(m.x(), dim=(2, 3)))
 add_cases("sum:columns amax:columns", lambda m: of(m.x(*MATRIX), dim=0))
-add_cases("sum:short amax:short argmax:short softmax:short", lambda m: of(m.x(COUNT // 4, 4), dim=1))
+add_cases(
+    "sum:short amax:short argmax:short softmax:short", lambda m: of(m.x(COUNT // 4, 4), dim=1)
+)
 add_cases("prod cumprod", lambda m: of(m.uniform(0.5, 1.5), dim=1))
 add_cases("any all", lambda m: of(m.mask(), dim=1))
 add_cases("sort argsort median mode", lambda m: of(m.distinct(), dim=1))
@@ -188,7 +192,9 @@ add_cases("masked_scatter", lambda m: of(m.x(), m.mask(), m.x(COUNT)))
 add_cases("nonzero argwhere", lambda m: of(m.mask()))
 add_cases("scatter", lambda m: of(m.x(), 1, m.laid_out(torch.rand(IMAGES).argsort(1)), m.x()))
 add_cases("scatter_add", lambda m: of(m.x(), 1, m.integers(0, 32), m.x()))
-add_cases("scatter_add:rows", lambda m: of(m.x(*MATRIX), 1, m.integers(0, 1024, *MATRIX), m.x(*MATRIX)))
+add_cases(
+    "scatter_add:rows", lambda m: of(m.x(*MATRIX), 1, m.integers(0, 1024, *MATRIX), m.x(*MATRIX))
+)
 for _name in ("mean", "prod", "amax"):
     add_cases(
         f"scatter_reduce:{_name}",
@@ -196,7 +202,9 @@ for _name in ("mean", "prod", "amax"):
         _name,
     )
 add_cases("index_add index_copy", lambda m: of(m.x(), 1, torch.randperm(32), m.x()))
-add_cases("index_add:rows", lambda m: of(m.x(4096, 64), 0, m.integers(0, 4096, 16384), m.x(16384, 64)))
+add_cases(
+    "index_add:rows", lambda m: of(m.x(4096, 64), 0, m.integers(0, 4096, 16384), m.x(16384, 64))
+)
 add_cases("index_fill", lambda m: of(m.x(), 1, torch.randperm(32)[:16], 0.5))
 add_cases("index_put", lambda m: of(m.x(*MATRIX), (torch.randperm(1024),), m.x(*MATRIX)))
 add_cases("embedding", lambda m: of(m.x(4096, 256), m.integers(0, 4096, 32, 128)))
@@ -291,16 +299,22 @@ add_cases("conv1d conv_transpose1d", lambda m: of(m.x(*SEQUENCES), m.x(64, 64, 3
 add_cases("conv2d", lambda m: of(m.x(), m.x(32, 32, 3, 3), bias=m.x(32), padding=1))
 add_cases("conv2d:grouped", lambda m: of(m.x(), m.x(32, 8, 3, 3), padding=1, groups=4))
 add_cases("conv2d:depthwise", lambda m: of(m.x(), m.x(32, 1, 5, 5), padding=2, groups=32))
-add_cases("conv_transpose2d", lambda m: of(m.x(8, 64, 32, 32), m.x(64, 32, 4, 4), stride=2, padding=1))
+add_cases(
+    "conv_transpose2d", lambda m: of(m.x(8, 64, 32, 32), m.x(64, 32, 4, 4), stride=2, padding=1)
+)
 add_cases("conv3d conv_transpose3d", lambda m: of(m.x(*VOLUMES), m.x(16, 16, 3, 3, 3), padding=1))
 for _axes, _shape in enumerate((SEQUENCES, IMAGES, VOLUMES), 1):
-    add_cases(f"max_pool{_axes}d avg_pool{_axes}d", lambda m, shape: of(m.distinct(*shape), 2), _shape)
+    add_cases(
+        f"max_pool{_axes}d avg_pool{_axes}d", lambda m, shape: of(m.distinct(*shape), 2), _shape
+    )
     add_cases(
         f"adaptive_max_pool{_axes}d adaptive_avg_pool{_axes}d",
         lambda m, shape: of(m.distinct(*shape), 7),
         _shape,
     )
-add_cases("batch_norm", lambda m: of(m.x(), None, None, weight=m.x(32), bias=m.x(32), training=True))
+add_cases(
+    "batch_norm", lambda m: of(m.x(), None, None, weight=m.x(32), bias=m.x(32), training=True)
+)
 add_cases("group_norm", lambda m: of(m.x(), 8, weight=m.x(32), bias=m.x(32)))
 add_cases("instance_norm", lambda m: of(m.x(), weight=m.x(32), bias=m.x(32)))
 add_cases("layer_norm", lambda m: of(m.x(4096, 256), (256,), weight=m.x(256), bias=m.x(256)))
@@ -317,7 +331,9 @@ for _name, _shape in {
         _shape,
     )
 add_cases("interpolate:area", lambda m: of(m.x(), size=(24, 24), mode="area"))
-add_cases("interpolate:antialias", lambda m: of(m.x(), size=(24, 24), mode="bilinear", antialias=True))
+add_cases(
+    "interpolate:antialias", lambda m: of(m.x(), size=(24, 24), mode="bilinear", antialias=True)
+)
 add_cases(
     "grid_sample",
     lambda m: of(
@@ -330,7 +346,9 @@ add_cases(
 # Losses.
 add_cases("mse_loss l1_loss smooth_l1_loss huber_loss", lambda m: of(m.x(), m.x().detach()))
 add_cases("binary_cross_entropy", lambda m: of(m.share(), m.share().detach()))
-add_cases("binary_cross_entropy_with_logits poisson_nll_loss", lambda m: of(m.x(), m.share().detach()))
+add_cases(
+    "binary_cross_entropy_with_logits poisson_nll_loss", lambda m: of(m.x(), m.share().detach())
+)
 add_cases("kl_div", lambda m: of(m.x(), m.share().detach(), reduction="batchmean"))
 add_cases("gaussian_nll_loss", lambda m: of(m.x(), m.x().detach(), m.positive()))
 add_cases("nll_loss", lambda m: of(m.x(COUNT // 16, 16), m.integers(0, 16, COUNT // 16)))
@@ -368,10 +386,17 @@ add_cases("fft.fftn fft.ifftn", lambda m: of(m.complex(64, 128, 128)))
 add_cases("fft.rfftn fft.ihfftn", lambda m: of(m.x(64, 128, 128)))
 add_cases("fft.irfftn fft.hfftn", lambda m: of(m.complex(64, 128, 65)))
 add_cases("fft.fftshift fft.ifftshift", lambda m: of(m.x(*MATRIX)))
-add_cases("stft", lambda m: of(m.x(8, 48000), 400, 160, window=torch.hann_window(400), return_complex=True))
+add_cases(
+    "stft",
+    lambda m: of(m.x(8, 48000), 400, 160, window=torch.hann_window(400), return_complex=True),
+)
 add_cases("istft", lambda m: of(m.complex(8, 201, 301), 400, 160, window=torch.hann_window(400)))
-for _name in "bartlett blackman cosine general_hamming hamming hann kaiser nuttall".split():
-    add_cases(f"signal.windows.{_name}", lambda m: of(4096))
+add_cases(
+    """signal.windows.bartlett signal.windows.blackman signal.windows.cosine signal.windows.hamming
+    signal.windows.general_hamming signal.windows.hann signal.windows.kaiser
+    signal.windows.nuttall""",
+    lambda m: of(4096),
+)
 add_cases("signal.windows.exponential", lambda m: of(4096, tau=512.0))
 add_cases("signal.windows.gaussian", lambda m: of(4096, std=512.0))
 add_cases("signal.windows.general_cosine", lambda m: of(4096, a=[0.42, 0.5, 0.08]))
@@ -424,7 +449,9 @@ add_cases("hinge_embedding_loss soft_margin_loss", lambda m: of(m.x(), m.signs()
 add_cases("multi_margin_loss", lambda m: of(m.x(*MATRIX), m.integers(0, 1024, 1024)))
 add_cases("multilabel_margin_loss", lambda m: of(m.x(1024, 128), m.integers(-1, 128, 1024, 128)))
 add_cases("multilabel_soft_margin_loss", lambda m: of(m.x(*MATRIX), m.share(*MATRIX).detach()))
-add_cases("linear_cross_entropy", lambda m: of(m.x(1024, 128), m.x(8192, 128), m.integers(0, 8192, 1024)))
+add_cases(
+    "linear_cross_entropy", lambda m: of(m.x(1024, 128), m.x(8192, 128), m.integers(0, 8192, 1024))
+)
 
 # The cases that are also timed in other dtypes, contiguous and with no gradient.
 _ARITHMETIC = "add mul neg abs eq where sum:rows cumsum:rows cat index_select:rows"

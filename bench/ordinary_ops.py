@@ -7,7 +7,7 @@ import operator
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import c_uint64
 from dataclasses import dataclass, replace
 from functools import cache
@@ -162,7 +162,7 @@ def _check_agreement(row: OpRow, sides: Sides) -> None:
     with abi.scope():
         ours = [abi.to_torch(abi.Handle(number)) for number in sides.ours() if number]
     drawn = row.entry.name.startswith((*UNSET_OR_RANDOM, "normal")) or "dropout" in row.case
-    unique = UNIQUE.get(row.entry.name, lambda *results: list(results))
+    unique: Callable[..., Sequence[Tensor]] = UNIQUE.get(row.entry.name, lambda *results: results)
     for actual, expected in zip(unique(*ours), unique(*sides.theirs()), strict=True):
         assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype), row.name
         if drawn:

@@ -44,7 +44,9 @@ def arguments_of(sample: Sample) -> tuple[Any, ...]:
 def _is_drawn(entry: Entry, sample: Sample) -> bool:
     """Then only the shape and the dtype can be compared."""
     drops = sample.kwargs.get("dropout_p", 0) > 0
-    drops |= entry.name.endswith(("alpha_dropout", "rrelu")) and sample.kwargs.get("training", False)
+    drops |= entry.name.endswith(("alpha_dropout", "rrelu")) and sample.kwargs.get(
+        "training", False
+    )
     return bool(entry.name.startswith(UNSET_OR_RANDOM) or entry.name == "normal" or drops)
 
 

@@ -10,6 +10,7 @@ import bridge
 import checks
 import torch
 from checks import Entry, Sample, arguments_of
+from exact_values import EXACT
 from torch import Tensor
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -174,6 +175,28 @@ def _rounds_its_logits_once(case: Case) -> bool:
     return torch.allclose(ours.double(), exact, rtol, atol)
 
 
+def _matching(a: Tensor, b: Tensor) -> Tensor:
+    rtol, atol = torch.testing._comparison.default_tolerances(a.dtype)
+    is_other_zero = (a == 0) & (b == 0) & (a.signbit() != b.signbit())
+    return torch.isclose(a, b, rtol, atol, equal_nan=True) & ~is_other_zero
+
+
+def _is_exact_where_it_differs(case: Case) -> bool:
+    """Whether each element that is not PyTorch's is the function's true value or its limit."""
+    if not (case.compares_values or "a zero has the other sign" in case.message):
+        return False
+    args, kwargs = arguments_of(case.sample), case.sample.kwargs
+    ours, theirs = bridge.call(case.entry.name, *args, **kwargs), case.entry(*args, **kwargs)
+    differs = ~_matching(ours, theirs)
+    given = (*args, *kwargs.values())
+    columns = (torch.as_tensor(x, dtype=torch.double).expand_as(ours)[differs] for x in given)
+    try:
+        exact = list(map(EXACT[case.entry.name], *(column.tolist() for column in columns)))
+    except (ValueError, ArithmeticError):
+        return False
+    return bool(exact) and bool(_matching(ours[differs], ours.new_tensor(exact)).all())
+
+
 def _has(found: Callable[[Tensor], Tensor]) -> Callable[[Case], bool]:
     """For a sample of special values with such an element in one of its tensors."""
     return lambda case: (
@@ -260,6 +283,11 @@ DIFFERENCES = [
         "relu6 softshrink sort topk",
         "the sign of a zero follows from which of two level values is taken, or from an underflow",
         _says("a zero has the other sign"),
+    ),
+    Rule(
+        " ".join(EXACT),
+        "PyTorch is wrong at a pole, an infinity, a denormal or -0, and Wick has the true value",
+        _is_exact_where_it_differs,
     ),
     Rule(
         "fmod remainder",

@@ -117,7 +117,11 @@ def plans_of(makers: Sequence[Callable[[None], Plan]]) -> list[Plan]:
 
 def draw_parameters(dtype: torch.dtype, kind: str = "") -> tuple[list[Tensor], list[abi.Handle]]:
     """The same on both sides: one that spans many vectors, one transposed, and a number."""
-    more = {"Muon": [(4, 4)], "Adafactor": [(), (6,), (2, 3, 4)]}.get(kind, [()])
+    special: dict[str, list[tuple[int, ...]]] = {
+        "Muon": [(4, 4)],
+        "Adafactor": [(), (6,), (2, 3, 4)],
+    }
+    more = special.get(kind, [()])
     drawn = [torch.randn(shape, dtype=dtype) for shape in ((37, 11), (5, 3), *more)]
     drawn[1] = drawn[1].t()
     return drawn, [abi.from_torch(x.clone(), requires_grad=True) for x in drawn]

@@ -54,7 +54,7 @@ def follows_sparsely(kind: str, options: dict[str, Any], dtype: torch.dtype) -> 
 
 def minimises(options: dict[str, Any], dtype: torch.dtype) -> None:
     """L-BFGS must try the same points as PyTorch's, on a loss that is not quadratic."""
-    # Near a minimum, float32's rounding decides where a step ends, so it gets only a few iterations.
+    # Near a minimum, float32's rounding decides where a step ends, so it gets few iterations.
     is_double = dtype.to_real() == torch.float64
     options = {"max_iter": 6 if is_double else 2} | options
     sign = -1 if options.get("maximize") else 1

@@ -68,13 +68,13 @@ endif()
 
 # What is written for any device also runs on each GPU. One that is not there is reported as skipped.
 foreach(device sim cuda)
-  foreach(folder kernel autograd ops nn optim data training models gpu)
+  foreach(folder kernel autograd ops distributions nn optim data training models gpu)
     add_test(NAME ${device}.${folder} COMMAND wick_tests --device=${device} ${folder})
     set_tests_properties(${device}.${folder} PROPERTIES COST 100)
   endforeach()
   add_test(NAME ${device}.cold_capture COMMAND wick_tests --device=${device} --gtest_filter=Graph.Twenty*)
 endforeach()
-foreach(test kernel autograd ops nn optim data training models gpu cold_capture)
+foreach(test kernel autograd ops distributions nn optim data training models gpu cold_capture)
   set_tests_properties(cuda.${test} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 

@@ -10,7 +10,7 @@ export PYTHONPATH
 status=0
 tools/with_pytorch.sh python conformance/compare.py build/conformance.json "$@" || status=$?
 [[ $* != *--ops* ]] || exit "$status"
-for table in modules optimizers; do
+for table in modules optimizers distributions; do
   tools/with_pytorch.sh python "conformance/$table.py" || status=$?
 done
 quick=()

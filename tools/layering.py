@@ -11,7 +11,7 @@ from pathlib import Path
 
 LAYERS = (
     *("base", "kernel", "cpu", "tensor", "autograd", "ops", "io", "profiler"),
-    *("table", "nn", "optim", "data", "training", "distributed", "capi"),
+    *("table", "distributions", "nn", "optim", "data", "training", "distributed", "capi"),
 )
 # The lowest layer that may include each public header. The rest are for all.
 PUBLIC_FROM = {
@@ -30,6 +30,7 @@ PUBLIC_FROM = {
     "json": "io",
     "table": "table",
     "profiler": "profiler",
+    "distributions": "distributions",
     "nn": "nn",
     "optim": "optim",
     "schedules": "optim",

@@ -10,7 +10,7 @@ from .call import Arguments, Call, Rename, by_name, called
 
 SAME = """cholesky cholesky_ex det eig eigvals householder_product inv inv_ex lu lu_factor
     lu_factor_ex lu_solve matrix_power multi_dot qr slogdet solve solve_ex solve_triangular svd
-    svdvals tensorinv tensorsolve vecdot""".split()
+    svdvals tensorinv tensorsolve vecdot"""
 
 
 def _lowered(op: str) -> Rename:
@@ -58,7 +58,7 @@ def _lstsq(args: list[Any], kwargs: Arguments) -> Call:
 
 
 RENAMES: dict[str, Rename] = {
-    **{f"linalg.{name}": called(name) for name in SAME},
+    **{f"linalg.{name}": called(name) for name in SAME.split()},
     **{f"linalg.{name}": _with_triangle(name) for name in ("eigh", "eigvalsh")},
     **{f"linalg.{name}": _with_tolerances(name) for name in ("matrix_rank", "pinv")},
     "linalg.cond": called("cond"),

@@ -28,6 +28,7 @@ extern "C" {
 #include <wick/c/call.h>
 #include <wick/c/data.h>
 #include <wick/c/distributed.h>
+#include <wick/c/distributions.h>
 #include <wick/c/io.h>
 #include <wick/c/nn.h>
 #include <wick/c/optim.h>

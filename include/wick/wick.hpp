@@ -8,6 +8,7 @@
 #include <wick/data.hpp>
 #include <wick/derivatives.hpp>
 #include <wick/distributed.hpp>
+#include <wick/distributions.hpp>
 #include <wick/from_values.hpp>
 #include <wick/generator.hpp>
 #include <wick/grad_scaler.hpp>

@@ -345,7 +345,8 @@ void update_folder(const fs::path& folder, const std::function<void(const fs::pa
 std::vector<fs::path> model_files(const fs::path& folder) {
   std::vector<fs::path> files;
   std::error_code ignored;
-  for (const std::string& name : os::names_in_folder(folder.empty() ? "." : folder.string(), ignored)) {
+  for (const std::string& name :
+       os::names_in_folder(folder.empty() ? "." : folder.string(), ignored)) {
     if (is_model_file(name)) files.push_back(folder / name);
   }
   std::ranges::sort(files);

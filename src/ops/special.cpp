@@ -199,6 +199,8 @@ WICK_BINARY_OP(igamma, Tensor, Tensor, incomplete_gamma_to<Formula::Igamma>, Inp
 WICK_BINARY_OP(igammac, Tensor, Tensor, incomplete_gamma_to<Formula::Igammac>, Inputs)
 
 Tensor gamma_quantile_slope(const Tensor& concentration, const Tensor& x) {
+  // The error for a second derivative gives this name.
+  const Op op("the slope in a gamma concentration");
   Tensor y = map(kNoTensor, Formula::GammaQuantileSlope, {concentration, x});
   record_undifferentiable(y, {concentration, x});
   return y;

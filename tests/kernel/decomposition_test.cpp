@@ -40,7 +40,8 @@ testing::AssertionResult has_orthonormal_columns(const Tensor& x) {
 
 void check_lu(const Tensor& a) {
   const auto [p, l, u] = lu(a);
-  EXPECT_TRUE(agrees(in_double(p).matmul(in_double(l)).matmul(in_double(u)), in_double(a), a.dtype()));
+  EXPECT_TRUE(
+      agrees(in_double(p).matmul(in_double(l)).matmul(in_double(u)), in_double(a), a.dtype()));
   EXPECT_LE(l.abs().max().item<double>(), is_complex(a.dtype()) ? 1.415 : 1);
 }
 
@@ -69,7 +70,8 @@ void check_eigh(const Tensor& a) {
   const Tensor lower = a.masked_fill(ones_like(a, {DType::Bool}).triu(1), kNaN);
   const auto [values, vectors] = eigh(lower);
   const Tensor v = in_double(vectors);
-  EXPECT_TRUE(agrees((v * in_double(values).unsqueeze(-2)).matmul(v.mH()), in_double(a), a.dtype()));
+  EXPECT_TRUE(
+      agrees((v * in_double(values).unsqueeze(-2)).matmul(v.mH()), in_double(a), a.dtype()));
   EXPECT_TRUE(has_orthonormal_columns(vectors));
   EXPECT_TRUE((values.diff() >= 0).all().item<bool>());
   EXPECT_TRUE(equal(eigvalsh(lower.mH(), {.upper = true}), values));
@@ -154,7 +156,8 @@ TEST_F(KernelDecomposition, BalancingKeepsTheEigenvaluesOfABadlyScaledMatrix) {
   const Tensor scales = tensor({1e-12, 1.0, 1e12}, {DType::Float64});
   const Tensor a = tensor({{2, -1, 0}, {-1, 2, -1}, {0, -1, 2}}).to(DType::Float64);
   const Tensor values = eigvals(a * scales / scales.unsqueeze(1));
-  EXPECT_THAT(values.real().sort().values, HasValues({2 - std::sqrt(2), 2, 2 + std::sqrt(2)}, 1e-14));
+  EXPECT_THAT(values.real().sort().values,
+              HasValues({2 - std::sqrt(2), 2, 2 + std::sqrt(2)}, 1e-14));
   EXPECT_THAT(values.imag(), HasValues({0, 0, 0}));
 }
 

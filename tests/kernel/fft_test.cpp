@@ -51,15 +51,16 @@ double dft_error(const Tensor& y, const Tensor& x, const FourierOptions& options
 }
 
 enum class FftKind : std::uint8_t { Forward, Inverse, FromReal, BothSidesFromReal, ToReal };
-constexpr std::array kFftKinds{FftKind::Forward, FftKind::Inverse, FftKind::FromReal, FftKind::BothSidesFromReal,
-                               FftKind::ToReal};
+constexpr std::array kFftKinds{FftKind::Forward, FftKind::Inverse, FftKind::FromReal,
+                               FftKind::BothSidesFromReal, FftKind::ToReal};
 
 /// Transforms normal draws that `arrange` has laid out, and returns the `dft_error`.
 double error_of_transform(FftKind kind, const Shape& shape, DType dtype, double scale, int64_t step,
                           const std::function<Tensor(const Tensor&)>& arrange) {
   const int64_t n = shape[1];
   FourierOptions options{.inverse = kind == FftKind::Inverse || kind == FftKind::ToReal,
-                         .scale = scale, .two_sided = kind == FftKind::BothSidesFromReal};
+                         .scale = scale,
+                         .two_sided = kind == FftKind::BothSidesFromReal};
   Tensor x = randn(shape, {.dtype = dtype});
   if (kind != FftKind::FromReal && !options.two_sided) x = complex(x, randn_like(x));
   if (kind != FftKind::ToReal)

@@ -26,7 +26,8 @@ TEST(LinearCrossEntropy, ChunksChangeNoResult) {
   const Tensor head = variable({5, 3});
   const Tensor bias = variable({5});
   const Tensor weight = rand({5}, {.dtype = DType::Float64});
-  for (const Tensor& target : {tensor({0, 4, -100, 2, 1, 1, -100}), rand({7, 5}, {.dtype = x.dtype()})}) {
+  for (const Tensor& target :
+       {tensor({0, 4, -100, 2, 1, 1, -100}), rand({7, 5}, {.dtype = x.dtype()})}) {
     for (const Reduction reduction : {Reduction::None, Reduction::Mean, Reduction::Sum}) {
       const Tensor whole =
           cross_entropy(linear(x, head, {bias}), target, {weight, -100, reduction, 0.1});

@@ -26,7 +26,8 @@ TEST(LibtorchCalls, OptionsCarryTheDTypeAndTheDevice) {
     EXPECT_EQ(y.scalar_type(), DType::Float64);
     EXPECT_EQ(y.device(), x.device());
   }
-  const Tensor y = rand({2}, x.options().dtype(DType::Float16).device(Device::cpu()).requires_grad(true));
+  const Tensor y =
+      rand({2}, x.options().dtype(DType::Float16).device(Device::cpu()).requires_grad(true));
   EXPECT_TRUE(y.dtype() == DType::Float16 && y.device().is_cpu() && y.requires_grad());
   EXPECT_TRUE(x.cpu().device().is_cpu());
   EXPECT_FALSE(x.cpu().is_cuda());

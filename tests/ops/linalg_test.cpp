@@ -52,8 +52,8 @@ std::vector<GradientRow> decomposition_rows() {
       ROW(wide_svd, AlsoComplex, of_svd(x[0]), {2, 2, 3}),
       ROW(solve, AlsoComplex, solve(regular(x[0]), x[1]), {2, 1, 2, 2}, {3, 2, 1}),
       ROW(solve_vectors, Real, solve(regular(x[0]), x[1], {.left = false}), {2, 3, 3}, {2, 3}),
-      ROW(solve_triangular, AlsoComplex,
-          solve_triangular(regular(x[0]), x[1], true, {false, true}), {3, 3}, {2, 2, 3}),
+      ROW(solve_triangular, AlsoComplex, solve_triangular(regular(x[0]), x[1], true, {false, true}),
+          {3, 3}, {2, 2, 3}),
       ROW(lu_solve, AlsoComplex, through_lu(x, {.adjoint = true}), {3, 3}, {3, 2}),
       ROW(cholesky_solve, AlsoComplex, cholesky_solve(x[1], regular(x[0])), {3, 3}, {3, 2}),
       ROW(inv, AlsoComplex, inv(regular(x[0])), {2, 2, 2}),
@@ -76,7 +76,8 @@ std::vector<GradientRow> matrix_function_rows() {
       ROW(renorm, Real, renorm(x[0], 2, 0, 1.5) + dist(x[0], x[1], 3), {4, 3}, {3}),
       ROW(addbmm, Real, addbmm(x[0], x[1], x[2], {2, 3}), {2}, {2, 3, 2}, {2, 2, 2}),
       ROW(addr, AlsoComplex, addr(x[0], x[1], x[0], {2, 3}), {2}, {3}),
-      ROW(inner, AlsoComplex, inner(x[0], x[1]) + vecdot(x[0], x[1]) + vdot(x[1], x[1]), {2, 3}, {3}),
+      ROW(inner, AlsoComplex, inner(x[0], x[1]) + vecdot(x[0], x[1]) + vdot(x[1], x[1]), {2, 3},
+          {3}),
   };
 }
 

@@ -58,7 +58,8 @@ int run_tests(std::vector<std::string> words) {
     return kNoSuchDevice;
   }
   if (words.empty() && !device_under_test.is_cpu()) {
-    words = {"kernel", "autograd", "ops", "nn", "optim", "data", "training", "models", "gpu"};
+    words = {"kernel", "autograd", "ops",      "distributions", "nn",
+             "optim",  "data",     "training", "models",        "gpu"};
   }
   const std::string filter = GTEST_FLAG_GET(filter);
   GTEST_FLAG_SET(filter, filter + (filter.find('-') == std::string::npos ? "-" : "") +

@@ -19,7 +19,7 @@ ARRAYS = {
 }
 # The text that these return stays the library's.
 LENDING_TEXT = {"wick_cpu_target"}
-SPELLINGS = "CPU CUDA CuDNN DLPack ID IDs IDX IO JSON LM ONNX PNG ResNet TF32 ViT"
+SPELLINGS = "CPU CUDA CuDNN DLPack ID IDs IDX IO JSON KL LM ONNX PNG ResNet TF32 ViT"
 WORDS = {word.lower(): word for word in SPELLINGS.split()}
 NUMBERS = {
     "int64_t": "int",

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"example.com/wick"
+	"example.com/wick/examples/cartpole"
 	"example.com/wick/nn"
 	"example.com/wick/optim"
 )
@@ -25,9 +26,9 @@ type agent struct {
 
 func newNetwork() *nn.Sequential {
 	return nn.NewSequential(
-		nn.NewLinear(observations, 64), nn.NewReLU(),
+		nn.NewLinear(cartpole.Observations, 64), nn.NewReLU(),
 		nn.NewLinear(64, 64), nn.NewReLU(),
-		nn.NewLinear(64, actions),
+		nn.NewLinear(64, cartpole.Actions),
 	)
 }
 
@@ -41,9 +42,9 @@ func newAgent() (a *agent, err error) {
 }
 
 // act returns the action with the highest value.
-func (a *agent) act(state cartPole) (action int, err error) {
+func (a *agent) act(state cartpole.State) (action int, err error) {
 	err = wick.Infer(context.Background(), func() (err error) {
-		action, err = wick.Item[int](a.online.Forward(wick.FromValues(state.observe())).ArgMax())
+		action, err = wick.Item[int](a.online.Forward(wick.FromValues(state.Observe())).ArgMax())
 		return err
 	})
 	return action, err

@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"example.com/wick"
+	"example.com/wick/examples/cartpole"
 )
 
 const (
@@ -26,12 +27,13 @@ func (a *agent) score(random *rand.Rand) (float64, error) {
 	const episodes = 20
 	total := 0
 	for range episodes {
-		for state, age := newCartPole(random), 0; !state.failed() && age < longest; age++ {
+		state := cartpole.New(random)
+		for age := 0; !state.Failed() && age < cartpole.Longest; age++ {
 			action, err := a.act(state)
 			if err != nil {
 				return 0, err
 			}
-			state = state.push(action)
+			state = state.Push(action)
 			total++
 		}
 	}
@@ -42,19 +44,19 @@ func (a *agent) score(random *rand.Rand) (float64, error) {
 // would make the agent worse for a while, because it would stop seeing failures.
 func (a *agent) train(steps int, random *rand.Rand, out io.Writer) error {
 	memory := newReplay(10000)
-	state, age := newCartPole(random), 0
+	state, age := cartpole.New(random), 0
 	for step := 1; step <= steps; step++ {
 		action, err := a.act(state)
 		if err != nil {
 			return err
 		}
 		if random.Float64() < max(0.1, 1-float64(step)/exploration) {
-			action = random.IntN(actions)
+			action = random.IntN(cartpole.Actions)
 		}
-		next := state.push(action)
+		next := state.Push(action)
 		memory.add(transition{state, next, action})
-		if state, age = next, age+1; state.failed() || age == longest {
-			state, age = newCartPole(random), 0
+		if state, age = next, age+1; state.Failed() || age == cartpole.Longest {
+			state, age = cartpole.New(random), 0
 		}
 		err = wick.Scope(func() error { return a.learn(memory.sample(batchSize, random)) })
 		if err != nil {
@@ -68,7 +70,8 @@ func (a *agent) train(steps int, random *rand.Rand, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "after %5d steps, it balances for %5.1f of %d\n", step, mean, longest)
+		fmt.Fprintf(out, "after %5d steps, it balances for %5.1f of %d\n",
+			step, mean, cartpole.Longest)
 		if mean >= solved {
 			return nil
 		}

@@ -4,10 +4,11 @@ import (
 	"math/rand/v2"
 
 	"example.com/wick"
+	"example.com/wick/examples/cartpole"
 )
 
 type transition struct {
-	before, after cartPole
+	before, after cartpole.State
 	action        int
 }
 
@@ -33,17 +34,17 @@ func (r *replay) sample(size int, random *rand.Rand) batch {
 	action, alive := make([]int64, size), make([]float32, size)
 	for i := range size {
 		t := r.kept[random.IntN(min(r.added, len(r.kept)))]
-		before = append(before, t.before.observe()...)
-		after = append(after, t.after.observe()...)
+		before = append(before, t.before.Observe()...)
+		after = append(after, t.after.Observe()...)
 		action[i] = int64(t.action)
-		if !t.after.failed() {
+		if !t.after.Failed() {
 			alive[i] = 1
 		}
 	}
 	return batch{
-		before: wick.FromSlice(before, wick.Shape{size, observations}),
+		before: wick.FromSlice(before, wick.Shape{size, cartpole.Observations}),
 		action: wick.FromSlice(action, wick.Shape{size, 1}),
-		after:  wick.FromSlice(after, wick.Shape{size, observations}),
+		after:  wick.FromSlice(after, wick.Shape{size, cartpole.Observations}),
 		alive:  wick.FromSlice(alive, wick.Shape{size, 1}),
 	}
 }

@@ -93,7 +93,13 @@ func run() error {
 	rows, err := wick.Values[float64](wick.Stack([]*wick.Tensor{points, mean, deviation}).T())
 	for i := 0; i < len(rows); i += 3 {
 		at := rows[i]
-		fmt.Printf("sin(%2.0f) = %5.2f, predicted %5.2f ± %.2f\n", at, math.Sin(at), rows[i+1], rows[i+2])
+		fmt.Printf(
+			"sin(%2.0f) = %5.2f, predicted %5.2f ± %.2f\n",
+			at,
+			math.Sin(at),
+			rows[i+1],
+			rows[i+2],
+		)
 	}
 	return err
 }

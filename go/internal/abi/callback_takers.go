@@ -109,7 +109,11 @@ func NewCallbackSampler(size int, draw Callback) (*Object, error) {
 }
 
 // NewCallbackOptimizer makes an optimizer whose update is a callback.
-func NewCallbackOptimizer(parameters []Handle, options Arguments, update Callback) (*Object, error) {
+func NewCallbackOptimizer(
+	parameters []Handle,
+	options Arguments,
+	update Callback,
+) (*Object, error) {
 	return newKeeperOf(update, func(c cCallback) (*Object, error) {
 		return optimizerFromCallback(parameters, options, c)
 	})

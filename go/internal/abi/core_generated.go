@@ -10,7 +10,7 @@ import (
 // Version is the release of this package.
 const Version = "0.1.0"
 
-const fingerprint = "97826add0a3a2e03"
+const fingerprint = "11b945758c3033aa"
 
 // The constants of the C headers.
 const (
@@ -107,6 +107,9 @@ const (
 	entryDistributedDataParallelNew
 	entryDistributedDataParallelBackward
 	entryDistributedDataParallelBroadcastBuffers
+	entryDistributionCall
+	entryDistributionDescribe
+	entryKLDivergence
 	entryStateDictNew
 	entryStateDictSet
 	entryStateDictGet
@@ -1218,6 +1221,71 @@ func DistributedDataParallelBroadcastBuffers(parallel *Object) (err error) {
 	}{parallel: parallel.Handle()}
 	err = core.call(entryDistributedDataParallelBroadcastBuffers, &c.head)
 	runtime.KeepAlive(parallel)
+	return
+}
+
+// DistributionCall calls wick_distribution_call.
+func DistributionCall(kind string, parameters Arguments, method string, arguments Arguments) (result Handle, err error) {
+	if err = checkTexts(kind, method); err != nil {
+		return
+	}
+	c := struct {
+		head       head
+		kind       *byte
+		parameters packedValues
+		method     *byte
+		arguments  packedValues
+		result     Handle
+	}{kind: terminated(kind), parameters: parameters.packed(), method: terminated(method), arguments: arguments.packed()}
+	err = core.call(entryDistributionCall, &c.head)
+	if err != nil {
+		return
+	}
+	result = c.result
+	return
+}
+
+// DistributionDescribe calls wick_distribution_describe.
+func DistributionDescribe(kind string, parameters Arguments) (batchShape []int64, eventShape []int64, hasRsample bool, err error) {
+	if err = checkTexts(kind); err != nil {
+		return
+	}
+	c := struct {
+		head       head
+		kind       *byte
+		parameters packedValues
+		batchShape span[int64]
+		eventShape span[int64]
+		hasRsample Bool
+	}{kind: terminated(kind), parameters: parameters.packed()}
+	err = core.call(entryDistributionDescribe, &c.head)
+	if err != nil {
+		return
+	}
+	batchShape = takeList(c.batchShape)
+	eventShape = takeList(c.eventShape)
+	hasRsample = c.hasRsample != 0
+	return
+}
+
+// KLDivergence calls wick_kl_divergence.
+func KLDivergence(pKind string, pParameters Arguments, qKind string, qParameters Arguments) (result Handle, err error) {
+	if err = checkTexts(pKind, qKind); err != nil {
+		return
+	}
+	c := struct {
+		head        head
+		pKind       *byte
+		pParameters packedValues
+		qKind       *byte
+		qParameters packedValues
+		result      Handle
+	}{pKind: terminated(pKind), pParameters: pParameters.packed(), qKind: terminated(qKind), qParameters: qParameters.packed()}
+	err = core.call(entryKLDivergence, &c.head)
+	if err != nil {
+		return
+	}
+	result = c.result
 	return
 }
 

@@ -28,6 +28,10 @@ type DistributedWithShareCores struct{ base }
 
 type DistributedWithTimeout struct{ base }
 
+type DistributionsWithSampleShape struct{ base }
+
+type DistributionsWithValidateArgs struct{ base }
+
 type HubWithClient struct{ base }
 
 type HubWithProgress struct{ base }
@@ -919,6 +923,26 @@ func (Named) forDistributedInitProcessGroup() {}
 func (DistributedWithTimeout) forDistributedInitProcessGroup() {}
 
 func (DistributedWithShareCores) forDistributedInitProcessGroup() {}
+
+type ForDistributionsDistribution interface {
+	Option
+	forDistributionsDistribution()
+}
+
+func (Named) forDistributionsDistribution() {}
+
+func (DistributionsWithValidateArgs) forDistributionsDistribution() {}
+
+type ForDistributionsSample interface {
+	Option
+	forDistributionsSample()
+}
+
+func (Named) forDistributionsSample() {}
+
+func (DistributionsWithSampleShape) forDistributionsSample() {}
+
+func (WithGenerator) forDistributionsSample() {}
 
 type ForHubDownload interface {
 	Option

@@ -41,7 +41,8 @@ WICK_API void merge_lora(Module& module);
 /// Whether any layer has an adapter.
 [[nodiscard]] WICK_API bool has_lora(const Module& module);
 
-/// The state dict that the module would have after `merge_lora`. The module stays as it is.
+/// The state dict that the module would have after `merge_lora`. The module stays as it is. A
+/// weight norm or a spectral norm is an error.
 [[nodiscard]] WICK_API StateDict merged_state_dict(const Module& module);
 
 }  // namespace wick::nn

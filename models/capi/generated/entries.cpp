@@ -714,6 +714,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_models(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "97826add0a3a2e03", kEntries};
+  static constexpr Table kTable{"0.1.0", "11b945758c3033aa", kEntries};
   *table = &kTable;
 }

@@ -292,6 +292,21 @@ static constexpr Entry kEntries[] = {
     head->error = wick_distributed_data_parallel_broadcast_buffers(frame.parallel);
   },
   [](Head* head) {
+    struct Frame { Head head; const char* kind; PackedValues parameters; const char* method; PackedValues arguments; wick_tensor result; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_distribution_call(frame.kind, frame.parameters.resolve(), frame.method, frame.arguments.resolve(), &frame.result);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* kind; PackedValues parameters; wick_ints batch_shape; wick_ints event_shape; wick_bool has_rsample; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_distribution_describe(frame.kind, frame.parameters.resolve(), &frame.batch_shape, &frame.event_shape, &frame.has_rsample);
+  },
+  [](Head* head) {
+    struct Frame { Head head; const char* p_kind; PackedValues p_parameters; const char* q_kind; PackedValues q_parameters; wick_tensor result; };
+    auto& frame = *reinterpret_cast<Frame*>(head);
+    head->error = wick_kl_divergence(frame.p_kind, frame.p_parameters.resolve(), frame.q_kind, frame.q_parameters.resolve(), &frame.result);
+  },
+  [](Head* head) {
     struct Frame { Head head; wick_state_dict state; };
     auto& frame = *reinterpret_cast<Frame*>(head);
     head->error = wick_state_dict_new(&frame.state);
@@ -1215,6 +1230,6 @@ static constexpr Entry kEntries[] = {
 };
 
 extern "C" WICK_API void wick_binding_core(const Table** table) {
-  static constexpr Table kTable{"0.1.0", "97826add0a3a2e03", kEntries};
+  static constexpr Table kTable{"0.1.0", "11b945758c3033aa", kEntries};
   *table = &kTable;
 }

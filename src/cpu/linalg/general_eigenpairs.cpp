@@ -86,7 +86,8 @@ bool solve_eigenproblem(const EigenMatrix<Complex>& a, Complex* values,
     }
   }
   // Eigen stores columns, so this is the transpose of the Schur vectors.
-  multiply(vectors, solutions, {const_cast<Complex*>(schur.matrixU().data()), n, n, n}, Update::Assign);
+  multiply(vectors, solutions, {const_cast<Complex*>(schur.matrixU().data()), n, n, n},
+           Update::Assign);
   return true;
 }
 

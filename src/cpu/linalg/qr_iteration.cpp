@@ -44,7 +44,9 @@ template <class R>
 class PendingRotations {
  public:
   explicit PendingRotations(const Submatrix<R>& vectors)
-      : vectors_(vectors), capacity_(std::min(kRotationsPerRow, 2 * vectors.rows) * vectors.rows), rotations_(capacity_) {}
+      : vectors_(vectors),
+        capacity_(std::min(kRotationsPerRow, 2 * vectors.rows) * vectors.rows),
+        rotations_(capacity_) {}
 
   void start_sweep(int64_t first, int64_t last) {
     if (vectors_.rows == 0) return;
@@ -54,7 +56,8 @@ class PendingRotations {
 
   void add(const Rotation& rotation) {
     if (vectors_.rows > 0)
-      rotations_.memory()[count_++] = {static_cast<R>(rotation.cosine), static_cast<R>(rotation.sine)};
+      rotations_.memory()[count_++] = {static_cast<R>(rotation.cosine),
+                                       static_cast<R>(rotation.sine)};
   }
 
   void apply() {
@@ -64,7 +67,7 @@ class PendingRotations {
     parallel_for(
         ceil_div(vectors_.columns, width), grain_for(count_), [&](int64_t begin, int64_t end) {
           Scratch<R> scratch(vectors_.rows * width);
- R* strip = scratch.memory();
+          R* strip = scratch.memory();
           for (int64_t j = begin * width; j < std::min(end * width, vectors_.columns); j += width) {
             const int64_t columns = std::min(width, vectors_.columns - j);
             for (int64_t i = 0; i < vectors_.rows; ++i) {

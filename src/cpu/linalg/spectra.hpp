@@ -16,7 +16,8 @@ template <class T>
 bool singular_triplets(const Submatrix<T>& a, RealOf<T>* values, const Submatrix<T>& left,
                        const Submatrix<T>& right);
 
-/// For any matrix of double or `Complex`. The vectors must be contiguous. Each vector has norm 1, and its largest element is real.
+/// For any matrix of double or `Complex`. The vectors must be contiguous. Each vector has norm 1,
+/// and its largest element is real.
 template <class T>
 bool general_eigenpairs(const Submatrix<T>& a, Complex* values, const Submatrix<Complex>& vectors);
 

@@ -84,7 +84,9 @@ class Scratch : detail::Pinned {
     if (checked_mul(count, sizeof(T)) > kStackBytes) large_.emplace(count);
   }
 
-  [[nodiscard]] T* memory() { return large_ ? large_->data() : reinterpret_cast<T*>(small_.data()); }
+  [[nodiscard]] T* memory() {
+    return large_ ? large_->data() : reinterpret_cast<T*>(small_.data());
+  }
 
  private:
   static constexpr int64_t kStackBytes = 4096;

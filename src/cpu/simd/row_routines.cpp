@@ -116,8 +116,8 @@ void hermitian_product(T* y, RowBlock<T> a, const T* x) {
 
 /// `subtract` for so many vectors of columns, of which `last` accesses the last.
 template <class T, int Vectors, class Access>
-HWY_INLINE void subtract_in_registers(T* y, const T* a, int64_t rows, int64_t columns, int64_t stride,
-                                      const T* factors, T divisor, Access last) {
+HWY_INLINE void subtract_in_registers(T* y, const T* a, int64_t rows, int64_t columns,
+                                      int64_t stride, const T* factors, T divisor, Access last) {
   std::array<Vec<T>, Vectors> sums;
   const auto for_each_sum = [&](const auto& step) WICK_INLINE_LAMBDA {
     WICK_UNROLLED
@@ -151,8 +151,8 @@ void subtract(T* y, RowBlock<T> a, const T* factors, T divisor) {
     const T by = row + rows == a.rows ? divisor : 1;
     int64_t j = 0;
     const auto take = [&](auto vectors, auto last) WICK_INLINE_LAMBDA {
-      subtract_in_registers<T, vectors()>(y + j, a.data + row * a.stride + j, rows, a.columns - j, a.stride,
-                                          factors + row, by, last);
+      subtract_in_registers<T, vectors()>(y + j, a.data + row * a.stride + j, rows, a.columns - j,
+                                          a.stride, factors + row, by, last);
       j += vectors() * kStep;
     };
     while (j + 8 * kStep <= a.columns) take(std::integral_constant<int, 8>(), Whole());

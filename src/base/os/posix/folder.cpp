@@ -33,7 +33,8 @@ WICK_FOR_MODELS bool exchange_folders(const std::string& first, const std::strin
   return exchange_names(first, second);
 }
 
-WICK_FOR_MODELS std::vector<std::string> names_in_folder(const std::string& path, std::error_code& error) {
+WICK_FOR_MODELS std::vector<std::string> names_in_folder(const std::string& path,
+                                                         std::error_code& error) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
   if (!folder && errno == ENOMEM) throw std::bad_alloc();
   error.assign(folder ? 0 : errno, std::generic_category());
