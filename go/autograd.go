@@ -70,8 +70,8 @@ func (t *Tensor) backward(options []option.Setting) error {
 	)
 }
 
-// Grad returns the gradient of the outputs' sum with respect to each input. It does not accumulate
-// into any [Tensor.Grad].
+// Grad returns the gradient of the outputs' sum with respect to each input. An output with several
+// elements needs [WithGradient]. It does not accumulate into any [Tensor.Grad].
 //
 // Options: [WithGradient], [WithRetainGraph], [WithCreateGraph], [WithAllowUnused].
 func Grad(outputs, inputs []*Tensor, options ...GradOption) (results []*Tensor, err error) {

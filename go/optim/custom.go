@@ -1,6 +1,8 @@
 package optim
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
 	"example.com/wick"
@@ -16,7 +18,7 @@ type Update struct {
 	Parameter *wick.Tensor
 	// Grad is dense, and has the dtype of Parameter. With [WithMaximize] it is already negated.
 	Grad *wick.Tensor
-	// Buffers holds the parameter's state by name. Each is to be changed in place.
+	// Buffers holds the parameter's state by name. Change each in place, or replace its entry.
 	Buffers map[string]*wick.Tensor
 	// Step counts the parameter's steps from 1.
 	Step int
@@ -51,13 +53,34 @@ func NewCustom(
 		if err != nil {
 			return err
 		}
-		return update(given)
+		kept := maps.Clone(given.Buffers)
+		if err := update(given); err != nil {
+			return err
+		}
+		return storeReplaced(kept, given.Buffers)
 	}
 	settings := option.Append([]option.Setting{option.Set("buffers", names)}, options)
 	create := func(handles []abi.Handle, arguments abi.Arguments) (*abi.Object, error) {
 		return abi.NewCallbackOptimizer(handles, arguments, callback)
 	}
 	return optimizerFrom(create, parameters, settings)
+}
+
+// storeReplaced copies each tensor that an update put in its map into the buffer of that name.
+func storeReplaced(buffers, given map[string]*wick.Tensor) error {
+	for name, value := range given {
+		buffer, known := buffers[name]
+		if !known {
+			return abi.Fail(wick.ErrValue, "Step: NewCustom was given no buffer %q", name)
+		}
+		if value == buffer {
+			continue
+		}
+		if err := buffer.CopyFrom(value); err != nil {
+			return fmt.Errorf("the buffer %q: %w", name, err)
+		}
+	}
+	return nil
 }
 
 // updateOf reads a frame as wick_optimizer_from_callback lays it out.

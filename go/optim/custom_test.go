@@ -47,6 +47,21 @@ func TestACustomOptimizerFollowsGroupsSchedulesAndCheckpoints(t *testing.T) {
 	expect.Values(t, expect.Must(second.StateDict())["state.0.step"], 2)
 }
 
+func TestAReplacedBufferIsKeptAndAnUnknownOneRefused(t *testing.T) {
+	x, name := parameter(8, 1), "sum"
+	update := func(u optim.Update) error {
+		u.Buffers[name] = u.Buffers["sum"].Add(u.Grad)
+		return u.Parameter.SubInPlace(u.Buffers["sum"])
+	}
+	custom := expect.Must(optim.NewCustom([]*wick.Tensor{x}, []string{"sum"}, update, optim.WithLR(1)))
+	expect.OK(t, errors.Join(custom.Step(), custom.Step()))
+	expect.Values(t, x, 5)
+	name = "other"
+	if err := custom.Step(); !errors.Is(err, wick.ErrValue) {
+		t.Errorf("an unknown buffer gave %v", err)
+	}
+}
+
 func TestAScalerSkipsACustomStepThatOverflows(t *testing.T) {
 	scaler := expect.Must(optim.NewGradScaler(optim.WithInitScale(4)))
 	x := parameter(8, math.Inf(1))

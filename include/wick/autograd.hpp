@@ -39,8 +39,8 @@ struct GradOptions {
   bool allow_unused = false;
 };
 
-/// Returns the gradient of the outputs' sum with respect to each input. It does not accumulate into
-/// any tensor's `grad`.
+/// Returns the gradient of the outputs' sum with respect to each input. An output with several
+/// elements needs a gradient to start from. It does not accumulate into any tensor's `grad`.
 [[nodiscard]] WICK_API std::vector<Tensor> grad(const std::vector<Tensor>& outputs,
                                                 const std::vector<Tensor>& inputs,
                                                 const GradOptions& options = {});

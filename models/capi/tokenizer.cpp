@@ -71,8 +71,8 @@ DecodeOptions decode_options(wick_values values) {
   return options;
 }
 
-models::WindowOptions window_options(wick_values values) {
-  models::WindowOptions options;
+WindowOptions window_options(wick_values values) {
+  WindowOptions options;
   bind_arguments(values, WICK_OPTION(max_tokens), WICK_OPTION(overlap));
   return options;
 }

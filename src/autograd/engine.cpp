@@ -241,7 +241,9 @@ class Pass {
     if (!node.rows_gradient || !fills_sinks_ || is_grad_enabled()) return false;
     const Node& table = *node.inputs[0].node;
     if (!table.inputs.empty() || thread_state().capture != nullptr) return false;
-    tasks_.at(&table).rows.push_back(node.rows_gradient(grad, node.unpack()));
+    std::vector<Rows>& parts = tasks_.at(&table).rows;
+    parts.push_back(node.rows_gradient(grad, node.unpack()));
+    if (detects_anomalies_) check_for_nan(coalesced(parts).values, node.name, 0);
     return true;
   }
 
@@ -293,7 +295,7 @@ class Pass {
   Gradients differentiate(Node& node, Gradients grads) {
     if (!node.gradient) fail(ErrorKind::Autograd, "backward: {} has no gradient", node.name);
     for (std::size_t i = 0; i < grads.size(); ++i) {
-      if (!grads[i].defined()) grads[i] = filled_like(node.outputs[i], 0);
+      if (!grads[i].defined() && !node.takes_undefined) grads[i] = filled_like(node.outputs[i], 0);
     }
     Needs needs;
     for (const Edge& input : node.inputs) needs.push_back(needed_task(input) != nullptr);

@@ -216,7 +216,6 @@ void replace_values(const Tensor& leaf, const Tensor& values, const Tensor& grad
   const TensorImpl& fresh = impl(values);
   const History* old = stored_history(tensor);
   const auto hooks = old != nullptr ? old->output().hooks : nullptr;
-  const bool expects_rows = old != nullptr && old->sink && old->sink->expects_rows();
   tensor.storage = fresh.storage;
   tensor.layout = fresh.layout;
   tensor.numel = fresh.numel;
@@ -227,7 +226,6 @@ void replace_values(const Tensor& leaf, const Tensor& values, const Tensor& grad
   if (old == nullptr) return;
   tensor.history = nullptr;
   sink_of(leaf).set(gradient);
-  if (expects_rows) sink_of(leaf).expect_rows();
   stored_history(tensor)->output().hooks = hooks;
 }
 

@@ -67,9 +67,6 @@ class Sink {
   /// Leaves a row-sparse gradient with no rows, and clears any damage. It returns false, and does
   /// nothing, for any other gradient.
   bool clear_rows();
-  /// Whether a sparse lookup has ever been recorded, even if its gradient had to become dense.
-  [[nodiscard]] bool expects_rows() const;
-  void expect_rows();
   /// Replaces the gradient, and clears any damage.
   void set(Tensor gradient);
   Receipt add(Tensor gradient);
@@ -99,7 +96,6 @@ class Sink {
   std::uint64_t changes_ = 0;
   Damage damage_ = Damage::None;
   bool open_ = true;
-  bool expects_rows_ = false;
 };
 
 [[noreturn]] void fail_damaged();
@@ -161,6 +157,8 @@ struct Node : RefCounted {
   std::vector<Output> outputs;
   std::vector<Saved> saved;
   bool released = false;
+  /// If set, an output that the loss does not use has an undefined gradient, and not zeros.
+  bool takes_undefined = false;
   /// This is empty for an op that has no gradient.
   GradientFunction gradient;
   /// This is set only for an op that reads a small part of its input. With `gradient` alone, a loop

@@ -42,16 +42,6 @@ bool Sink::clear_rows() {
   return true;
 }
 
-bool Sink::expects_rows() const {
-  const std::scoped_lock lock(mutex_);
-  return expects_rows_;
-}
-
-void Sink::expect_rows() {
-  const std::scoped_lock lock(mutex_);
-  expects_rows_ = true;
-}
-
 void Sink::set(Tensor gradient) {
   const std::scoped_lock lock(mutex_);
   std::swap(gradient_, gradient);

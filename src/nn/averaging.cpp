@@ -78,15 +78,21 @@ void check_same_tensors(const StateDict& average, const StateDict& model) {
   }
 }
 
+/// An equal share shrinks with each update, so this takes that of a long run, which fails now and
+/// not after hours.
+void check_precision(const Module& average, const AveragingOptions& options) {
+  constexpr double kLateShare = 1e-3;
+  const double share = options.ema_decay ? 1 - *options.ema_decay : kLateShare;
+  for (const auto& [name, own] :
+       options.use_buffers ? average.state_dict() : average.named_parameters())
+    check_share_counts(name, own.dtype(), share);
+}
+
 /// It works in place, because it may run at every step of a large model. `lerp` also keeps a frozen
 /// weight exact, where the two factors of a weighted sum would round, and make it drift.
 void move_average(const Module& average, const StateDict& model, double share, bool use_buffers) {
   const StateDict parameters = average.named_parameters();
   const StateDict buffers = average.named_buffers();
-  for (const auto& [name, own] : parameters) check_share_counts(name, own.dtype(), share);
-  for (const auto& [name, own] : buffers) {
-    if (use_buffers) check_share_counts(name, own.dtype(), share);
-  }
   const auto update = [&](const StateDict::Entry& entry, bool averages, bool may_be_infinite) {
     const Tensor& own = entry.second;
     if (!averages || !is_inexact(own.dtype())) {
@@ -122,6 +128,7 @@ void update_average(Module& average, const Module& model, const Tensor& n_averag
   StateDict state = model.state_dict();
   state.source = "the model to add";
   check_same_tensors(average.state_dict(), state);
+  check_precision(average, options);
   if (const auto count = n_averaged.item<double>(); count == 0) {
     average.load_state_dict(state);
   } else {

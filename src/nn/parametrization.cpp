@@ -196,8 +196,14 @@ void remove_parametrizations(Module& module, std::string_view name) {
         detach(each.norm->apply(original, false)).requires_grad_(original.requires_grad()));
   }
   const MembersAccess::Exclusive exclusive(module);
+  const Uninterrupted whole;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    *parameters[i].member.slot = values[i];
+    Tensor& slot = *parameters[i].member.slot;
+    if (parameters[i].norm->is_weight_norm() || impl(slot).storage->read_only) {
+      slot = values[i];
+    } else {
+      copy_(slot, values[i]);
+    }
     std::erase(MembersAccess::parametrizations(*parameters[i].owner), parameters[i].norm);
   }
 }

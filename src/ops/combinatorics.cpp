@@ -26,6 +26,15 @@ Tensor combination_positions(const Tensor& x, const CombinationsOptions& options
   return prefixes;
 }
 
+/// Fails at once if memory cannot hold the positions, before their prefixes have filled it.
+void check_combinations_fit(const Tensor& x, const CombinationsOptions& options) {
+  const int64_t r = options.r;
+  const int64_t n = options.with_replacement ? checked_add(x.numel() - 1, r) : x.numel();
+  int64_t count = 1;
+  for (int64_t i = 0; i < std::min(r, n - r); ++i) count = checked_mul(count, n - i) / (i + 1);
+  std::ignore = allocate({count, r}, DType::Int64, x.device());
+}
+
 }  // namespace
 
 Tensor cartesian_prod(const std::vector<Tensor>& tensors) {
@@ -41,9 +50,10 @@ Tensor combinations(const Tensor& x, const CombinationsOptions& options) {
   const auto [r, with_replacement] = options;
   if (r < 0) fail(ErrorKind::Value, "r cannot be negative, as {} is", r);
   if (r == 0) return zeros_for({0}, x);
-  const bool is_impossible = x.numel() < (with_replacement ? 1 : r);
-  return take(x, is_impossible ? zeros({0, r}, {DType::Int64, x.device()})
-                               : combination_positions(x, options));
+  if (x.numel() < (with_replacement ? 1 : r))
+    return take(x, zeros({0, r}, {DType::Int64, x.device()}));
+  check_combinations_fit(x, options);
+  return take(x, combination_positions(x, options));
 }
 
 }  // namespace wick

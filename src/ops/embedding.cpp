@@ -69,7 +69,6 @@ void record_lookup(const Tensor& y, const Tensor& table, std::span<const TensorR
               });
   record_partial_read(y, add_rows);
   if (!sparse) return;
-  if (table.is_leaf()) autograd::existing_sink(table)->expect_rows();
   autograd::edge_of(y).node->rows_gradient = [=, height = table.size(0)](const Tensor& grad,
                                                                          const Gradients& kept) {
     autograd::Rows rows{height, kept[0], terms(grad, kept)};

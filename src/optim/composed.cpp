@@ -19,15 +19,6 @@ void check_parameter(const ComposedRule& rule, const Tensor& parameter) {
   }
 }
 
-void check_looked_up_sparsely(const ComposedRule& rule, const Tensor& parameter,
-                              std::size_t index) {
-  if (autograd::existing_sink(parameter)->expects_rows()) return;
-  fail(ErrorKind::Value,
-       "{} takes only embeddings with the option sparse, but parameter {} has a dense gradient: "
-       "give that to Adam",
-       rule.name, index);
-}
-
 }  // namespace
 
 ComposedRule::Buffers like_the_parameter(std::vector<std::string> names) {
@@ -58,8 +49,11 @@ bool ComposedOptimizer::takes_rows(const Tensor& /*parameter*/,
 void ComposedOptimizer::prepare(const Update& update) {
   const Tensor& whole = update.whole();
   check_parameter(*rule_, whole);
-  if (rule_->is_sparse && !update.rows.defined())
-    check_looked_up_sparsely(*rule_, parameters_[update.index], update.index);
+  if (rule_->is_sparse && whole.dim() != 2) {
+    fail(ErrorKind::Shape,
+         "{} takes only embedding tables, but parameter {} is {}: give that to Adam", rule_->name,
+         update.index, whole.shape());
+  }
   std::vector<Tensor>& kept = states_[update.index].buffers;
   if (kept.empty()) {
     std::vector<Tensor> fresh;

@@ -30,6 +30,13 @@ TEST(Anomaly, OppositeInfinitiesFromTwoUsesAreFound) {
   EXPECT_FAILS((sqrt(x[0]) - sqrt(x[0])).backward(), Autograd, "select, summed with the other");
 }
 
+TEST(Anomaly, RowSparseGradientsAreReadToo) {
+  const Tensor table = zeros({3, 1}, {.requires_grad = true});
+  const DetectAnomaly detect;
+  const Tensor rows = embedding(tensor({1, 1}), table, {.sparse = true});
+  EXPECT_FAILS(rows.backward(tensor({{1.0}, {-1.0}}) / 0), Autograd, "embedding gave a gradient");
+}
+
 TEST(Anomaly, NoWeightStepsAfterIt) {
   const Tensor x = tensor({0.0}, {.requires_grad = true});
   optim::SGD optimizer({x});

@@ -55,7 +55,7 @@ void check_qr(const Tensor& a) {
 }
 
 void check_svd(const Tensor& a) {
-  const auto [u, s, vh] = svd(a);
+  const auto [u, s, vh] = svd(a, {});
   const int64_t k = s.size(-1);
   const Tensor scaled = in_double(u.narrow(-1, 0, k)) * in_double(s).unsqueeze(-2);
   EXPECT_TRUE(agrees(scaled.matmul(in_double(vh.narrow(-2, 0, k))), in_double(a), a.dtype()));
@@ -167,7 +167,7 @@ TEST_F(KernelDecomposition, TheThreadCountAndTheBatchChangeNoBit) {
   const auto results = [&](const Index& which) {
     const Tensor a = x.index({which});
     const Tensor p = definite.index({which});
-    const auto [u, s, vh] = svd(a);
+    const auto [u, s, vh] = svd(a, {});
     return stack({cholesky(p), inv(a), qr(a).q, eigh(p).eigenvectors, u, vh}, -3);
   };
   const int before = get_num_threads();

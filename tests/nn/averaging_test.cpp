@@ -77,9 +77,10 @@ TEST_F(Averaging, ACheckpointResumesIt) {
 TEST_F(Averaging, AHalfPrecisionModelNeedsAFloat32Average) {
   const nn::Linear model(1, 1, {.dtype = DType::BFloat16});
   nn::AveragedModel averaged(model, {.ema_decay = 0.999});
-  EXPECT_FAILS(follow(averaged, model, {1, 2}), DType, "keep this model in float32");
+  EXPECT_FAILS(follow(averaged, model, {1}), DType, "keep this model in float32");
+  EXPECT_FAILS(nn::AveragedModel(model).update_parameters(model), DType, "in float32");
   averaged.to(DType::Float32);
-  follow(averaged, model, {2});
+  follow(averaged, model, {1, 2});
   EXPECT_THAT(averaged.module.weight, HasValues({1.001}, 1e-6));
 }
 

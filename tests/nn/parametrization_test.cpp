@@ -113,6 +113,16 @@ TEST_F(Parametrized, NoFusionReadsTheOriginalWeight) {
   }
 }
 
+TEST_F(Parametrized, RemovingASpectralNormKeepsTheTensorThatOptimizersHold) {
+  nn::Linear layer(3, 2);
+  nn::spectral_norm(layer);
+  const Tensor original = layer.weight;
+  const Tensor effective = nn::effective_parameter(layer);
+  nn::remove_parametrizations(layer);
+  EXPECT_TRUE(layer.weight.is_same(original));
+  EXPECT_THAT(original, IsNear(effective));
+}
+
 TEST_F(Parametrized, TheFusedLossUsesTheEffectiveWeight) {
   nn::LinearCrossEntropyLoss loss(3, 4);
   nn::weight_norm(loss, "linear.weight");

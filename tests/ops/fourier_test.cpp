@@ -57,7 +57,7 @@ TEST_F(Fourier, ErrorsNameTheCause) {
   EXPECT_FAILS(fft2(x, {4}), Value, "a length for each of the dimensions");
   EXPECT_FAILS(fftn(x, {2, 2, 2}), Shape, "too few dimensions");
   EXPECT_FAILS(stft(x, 4, {.window = ones({3})}), Shape, "the window");
-  EXPECT_FAILS(stft(x, 3), Value, "hop_length must be positive");
+  EXPECT_FAILS(stft(x, 3), Value, "by default n_fft / 4, must be positive");
   EXPECT_FAILS(istft(stft(x, 4), 8), Shape, "has 5 frequencies, not 3");
   EXPECT_FAILS(istft(stft(x, 4), 4, {.window = hann_window(4), .center = false}), Value,
                "leave a sample uncovered");

@@ -43,6 +43,14 @@ TEST(LibtorchCalls, OneBoundAndADiagonalGoByPosition) {
   EXPECT_THAT(x.clamp_(-2).tril_(0), HasValues({-1, 0, 3, -2}));
 }
 
+TEST(LibtorchCalls, ASpacingAndABareSvdDoNotCompile) {
+  EXPECT_FALSE(COMPILES(trapezoid(x, 0.1)));
+  EXPECT_FALSE(COMPILES(x.cumulative_trapezoid(0.1, 0)));
+  EXPECT_FALSE(COMPILES(matrix_power(x, 0.5)));
+  EXPECT_FALSE(COMPILES(x.svd()));
+  EXPECT_TRUE(COMPILES(trapezoid(x, 0), matrix_power(x, 2), x.svd({.full_matrices = false})));
+}
+
 TEST(LibtorchCalls, ABoolThatMeansUnbiasedThereDoesNotCompile) {
   EXPECT_FALSE(COMPILES(x.var(1, false)));
   EXPECT_FALSE(COMPILES(x.var({0, 1}, true)));

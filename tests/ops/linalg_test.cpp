@@ -133,7 +133,8 @@ TEST_F(Decompositions, AFailureNamesItsMatrix) {
   EXPECT_THAT(cond(batch[1], 1), HasValues({1, 1, kInf}));
   for (const double bad : {kNaN, kInf}) {
     batch.index_put_({0, 1, 2, 0}, bad);
-    EXPECT_FAILS(svd(batch), Value, "svd: matrix [0, 1] of the batch holds a NaN or an infinity");
+    EXPECT_FAILS(svd(batch, {}), Value,
+                 "svd: matrix [0, 1] of the batch holds a NaN or an infinity");
     EXPECT_FAILS(pinv(batch.narrow(-1, 0, 2)), Value, "matrix [0, 1] of the batch holds a NaN");
     EXPECT_FAILS(eigh(batch), Value, "matrix [0, 1] of the batch holds a NaN");
     EXPECT_FAILS(eig(batch), Value, "matrix [0, 1] of the batch holds a NaN");
@@ -160,6 +161,36 @@ TEST_F(Decompositions, SingularAndRepeatedValuesHaveGradients) {
   const Tensor identity = eye(2).requires_grad_();
   EXPECT_THAT(grad(eigvalsh(identity).sum(), {identity})[0], IsNear(eye(2)));
   EXPECT_THAT(grad(nuclear_norm(identity), {identity})[0], IsNear(eye(2)));
+}
+
+TEST_F(Decompositions, DetHasSecondDerivativesAtAnyRank) {
+  const auto second = [](const Tensor& x) {
+    return hessian([](const Tensor& a) { return det(a); }, x)[0][1];
+  };
+  EXPECT_THAT(second(arange(1.0, 10.0).view({3, 3})),
+              HasValues({0, 0, 0, -9, 0, 7, 6, 0, -4}, 1e-4));
+  EXPECT_THAT(second(zeros({2, 2})), HasValues({0, 0, -1, 0}, 1e-6));
+}
+
+TEST_F(Decompositions, AGradientThatRepeatedValuesLeaveOpenIsNaNAndNotZero) {
+  for (const Tensor& x : {eye(2), zeros({2, 2})}) {
+    for (const auto values : {+[](const Tensor& a) { return svdvals(a); },
+                              +[](const Tensor& a) { return eigvalsh(a); }}) {
+      const Tensor second = hessian([&](const Tensor& a) { return values(a).square().sum(); }, x);
+      EXPECT_THAT(second[0][1].isnan().any(), HasValues({1}));
+    }
+  }
+}
+
+TEST_F(Decompositions, EigFindsEigenvectorsOfDefectiveRealMatrices) {
+  // These are all 3 × 3 matrices of -1, 0 and 1.
+  const Tensor a = (cartesian_prod(Inputs(9, arange(3))) - 1).view({-1, 3, 3}).to(DType::Float64);
+  const auto [values, vectors] = eig(a);
+  const Tensor residuals = a.to(vectors.dtype()).matmul(vectors) - vectors * values.unsqueeze(1);
+  EXPECT_LT(residuals.abs().max().item<double>(), 1e-13);
+  EXPECT_THAT(vector_norm(vectors, 2, 1), IsNear(ones_like(values.abs()), 1e-12));
+  EXPECT_THAT(eigvals(tensor({{0.0, 1.0}, {1.0, 0.0}}, a.options()) * 1e-310).abs() / 1e-310,
+              HasValues({1, 1}, 1e-9));
 }
 
 TEST_F(Decompositions, LeastSquaresTakesAnyRank) {

@@ -27,6 +27,7 @@ TEST(Shorthands, ListChoicesInOrder) {
   EXPECT_EQ(combinations(x, {4}).shape(), (Shape{0, 4}));
   // A grid of all tuples would have 30^28 elements.
   EXPECT_EQ(combinations(arange(30), {28}).shape(), (Shape{435, 28}));
+  EXPECT_THROW(std::ignore = combinations(arange(200), {100}), Error);
   EXPECT_THAT(stack(unravel_index(tensor({23, 4}), {2, 3, 4})), HasValues({1, 0, 2, 1, 3, 0}));
 }
 

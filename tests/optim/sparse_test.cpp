@@ -161,9 +161,14 @@ TEST(SparseAdam, MovesOnlyTheRowsThatWereLookedUp) {
   EXPECT_THAT(layer.weight, HasValues({-1, 0, -1}, 1e-6));
   EXPECT_THAT(adam.state_dict().at("state.0.exp_avg"), HasValues({1, 0, 1}));
 
-  const Tensor plain = ones({2, 2}, {.requires_grad = true});
-  plain.sum().backward();
-  EXPECT_FAILS(optim::SparseAdam({plain}).step(), Value, "parameter 0 has a dense gradient");
+  const Tensor scaled = zeros({2, 1}, {.requires_grad = true});
+  add_ones_to_rows(scaled * 2, tensor({1}));
+  optim::SparseAdam({scaled}, {.lr = 1}).step();
+  EXPECT_THAT(scaled, HasValues({0, -1}, 1e-6));
+
+  const Tensor bias = ones({2}, {.requires_grad = true});
+  bias.sum().backward();
+  EXPECT_FAILS(optim::SparseAdam({bias}).step(), Shape, "parameter 0 is [2]: give that to Adam");
 }
 
 TEST(SparseStep, KeepsSmallUpdatesInMasterWeights) {

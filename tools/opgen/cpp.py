@@ -25,11 +25,13 @@ def _methods(schema: Schema) -> Iterator[tuple[Op, list[Value], bool]]:
     Options may hold tensors, so inside `Tensor` they are incomplete types and can have no default.
     A second overload stands in for it.
     """
+    need_options = {form.function for form in schema.deleted if not form.parameters}
     for op in schema.ops:
         if op.receiver is None:
             continue
         parameters = [p for p in op.parameters if p is not op.receiver]
-        yield op, parameters, False
+        if op.function not in need_options:
+            yield op, parameters, False
         if op.options:
             yield op, [*parameters, Value(f"const {op.options.name}&", "options", None)], True
 
@@ -45,9 +47,11 @@ def forward_declarations(schema: Schema) -> str:
 
 def method_declarations(schema: Schema) -> str:
     lines = [NOTICE]
+    documented = None
     for op, parameters, takes_options in _methods(schema):
-        if not takes_options:
+        if op is not documented:
             lines.append(f"/// {op.doc}")
+        documented = op
         attribute = "" if op.kind == "in_place" else "[[nodiscard]] "
         listed = ", ".join(
             _declare(p) if takes_options else _declare_with_default(p, schema) for p in parameters

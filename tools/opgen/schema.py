@@ -47,7 +47,7 @@ OP = re.compile(
 )
 DELETED = re.compile(
     DOC + r"(?P<template>template <.*>\n)?(?P<result>\S+)\s+(?P<function>\w+)"
-    r"\(const Tensor& \w+,\s+(?P<parameters>[^;]*)\) = delete;\n"
+    r"\(const Tensor& \w+,?\s*(?P<parameters>[^;]*)\) = delete;\n"
 )
 PARAMETER = re.compile(r"(?P<type>.+?) (?P<name>\w+)(?: = (?P<default>.+))?")
 COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{]*\})")

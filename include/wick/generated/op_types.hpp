@@ -173,10 +173,10 @@ struct VanderOptions;
 struct VarMean;
 struct VarianceOptions;
 struct VectorNormOptions;
-struct WindowOptions;
 struct WindowsExponentialOptions;
 struct WindowsGaussianOptions;
 struct WindowsGeneralHammingOptions;
 struct WindowsKaiserOptions;
+struct WindowsOptions;
 
 }  // namespace wick

@@ -1249,15 +1249,15 @@ typedef struct wick_kaiser_window_options {
 #define WICK_KAISER_WINDOW_OPTIONS_INIT \
   {sizeof(wick_kaiser_window_options), 1, 12, WICK_DEFAULT, WICK_DEFAULT, 0}
 
-typedef struct wick_window_options {
+typedef struct wick_windows_options {
   size_t size;
   wick_bool sym;
   wick_dtype dtype;
   wick_device device;
   wick_bool requires_grad;
-} wick_window_options;
-#define WICK_WINDOW_OPTIONS_INIT \
-  {sizeof(wick_window_options), 1, WICK_DEFAULT, WICK_DEFAULT, 0}
+} wick_windows_options;
+#define WICK_WINDOWS_OPTIONS_INIT \
+  {sizeof(wick_windows_options), 1, WICK_DEFAULT, WICK_DEFAULT, 0}
 
 typedef struct wick_windows_exponential_options {
   size_t size;
@@ -3493,13 +3493,13 @@ WICK_API wick_error* wick_bartlett_window(int64_t length, const wick_periodic_wi
 WICK_API wick_error* wick_kaiser_window(int64_t length, const wick_kaiser_window_options* options, wick_tensor* result);
 
 /* The triangular Bartlett window, as in PyTorch's `signal.windows`. */
-WICK_API wick_error* wick_windows_bartlett(int64_t length, const wick_window_options* options, wick_tensor* result);
+WICK_API wick_error* wick_windows_bartlett(int64_t length, const wick_windows_options* options, wick_tensor* result);
 
 /* The Blackman window, as in PyTorch's `signal.windows`. */
-WICK_API wick_error* wick_windows_blackman(int64_t length, const wick_window_options* options, wick_tensor* result);
+WICK_API wick_error* wick_windows_blackman(int64_t length, const wick_windows_options* options, wick_tensor* result);
 
 /* Half a period of a sine, as in PyTorch's `signal.windows`. */
-WICK_API wick_error* wick_windows_cosine(int64_t length, const wick_window_options* options, wick_tensor* result);
+WICK_API wick_error* wick_windows_cosine(int64_t length, const wick_windows_options* options, wick_tensor* result);
 
 /* The exponential window, as in PyTorch's `signal.windows`. */
 WICK_API wick_error* wick_windows_exponential(int64_t length, const wick_windows_exponential_options* options, wick_tensor* result);
@@ -3509,19 +3509,19 @@ WICK_API wick_error* wick_windows_gaussian(int64_t length, const wick_windows_ga
 
 /* A sum of cosines, with the factors `a` and alternating signs, as in PyTorch's `signal.windows`.
  * */
-WICK_API wick_error* wick_windows_general_cosine(int64_t length, wick_values a, const wick_window_options* options, wick_tensor* result);
+WICK_API wick_error* wick_windows_general_cosine(int64_t length, wick_values a, const wick_windows_options* options, wick_tensor* result);
 
 /* A constant minus a cosine, as in PyTorch's `signal.windows`. */
 WICK_API wick_error* wick_windows_general_hamming(int64_t length, const wick_windows_general_hamming_options* options, wick_tensor* result);
 
 /* The Hamming window, as in PyTorch's `signal.windows`. */
-WICK_API wick_error* wick_windows_hamming(int64_t length, const wick_window_options* options, wick_tensor* result);
+WICK_API wick_error* wick_windows_hamming(int64_t length, const wick_windows_options* options, wick_tensor* result);
 
 /* The Hann window, as in PyTorch's `signal.windows`. */
-WICK_API wick_error* wick_windows_hann(int64_t length, const wick_window_options* options, wick_tensor* result);
+WICK_API wick_error* wick_windows_hann(int64_t length, const wick_windows_options* options, wick_tensor* result);
 
 /* The Kaiser window, as in PyTorch's `signal.windows`. */
 WICK_API wick_error* wick_windows_kaiser(int64_t length, const wick_windows_kaiser_options* options, wick_tensor* result);
 
 /* Nuttall's four-term Blackman-Harris window, as in PyTorch's `signal.windows`. */
-WICK_API wick_error* wick_windows_nuttall(int64_t length, const wick_window_options* options, wick_tensor* result);
+WICK_API wick_error* wick_windows_nuttall(int64_t length, const wick_windows_options* options, wick_tensor* result);

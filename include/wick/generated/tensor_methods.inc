@@ -406,7 +406,6 @@ Tensor zero_() const;
 /// The eigenvalues of `eig`.
 [[nodiscard]] Tensor eigvals() const;
 /// The singular value decomposition: each matrix is the product of U, the diagonal matrix of S, and Vh. S descends. It is PyTorch's `linalg.svd`.
-[[nodiscard]] SvdFactors svd() const;
 [[nodiscard]] SvdFactors svd(const SvdOptions& options) const;
 /// The singular values of `svd`, which are much faster to find alone.
 [[nodiscard]] Tensor svdvals() const;
@@ -1507,6 +1506,16 @@ Tensor as_strided_(const Shape& shape, const Shape& strides, const AsStridedOpti
 [[nodiscard]] std::vector<Tensor> dsplit(std::int64_t sections) const;
 /// Splits `x` before each of `indices`, along dimension 2.
 [[nodiscard]] std::vector<Tensor> dsplit_indices(const Ints& indices) const;
+/// libtorch reads this number as the spacing. Write `trapezoid(y, dim, {.dx = dx})`.
+template <std::floating_point T>
+Tensor trapezoid(T dx, std::int64_t dim = -1) const = delete;
+template <std::floating_point T>
+Tensor cumulative_trapezoid(T dx, std::int64_t dim = -1) const = delete;
+/// libtorch's `svd` gives reduced factors and V, and `linalg.svd` full ones and Vh. Pass the option `full_matrices`.
+SvdFactors svd() const = delete;
+/// A fraction would be rounded to an integer. Raise the eigenvalues to it instead.
+template <std::floating_point T>
+Tensor matrix_power(T n) const = delete;
 /// libtorch reads this list as the stride, but here it would initialise the options in order. Write `{.stride = {2, 2}}`.
 template <detail::Integer T>
 Tensor max_pool2d(const Ints& kernel_size, std::initializer_list<T> stride) const = delete;

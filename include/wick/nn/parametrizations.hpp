@@ -41,7 +41,8 @@ WICK_API void spectral_norm(Module& module, std::string_view name = "weight",
                                                   std::string_view name = "weight");
 
 /// Makes each normalised parameter a plain one with its effective value. If a name is given, it
-/// does so for that parameter alone.
+/// does so for that parameter alone. As in PyTorch, a spectral norm leaves the same tensor, and a
+/// weight norm a new one, which an existing optimizer does not train.
 WICK_API void remove_parametrizations(Module& module, std::string_view name = {});
 
 }  // namespace wick::nn

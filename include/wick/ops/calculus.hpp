@@ -39,6 +39,12 @@ Tensor cumulative_trapezoid(const Tensor& y, std::int64_t dim = -1,
 WICK_OP(cumulative_trapezoid_at, keep)
 Tensor cumulative_trapezoid(const Tensor& y, const Tensor& x, std::int64_t dim = -1);
 
+/// libtorch reads this number as the spacing. Write `trapezoid(y, dim, {.dx = dx})`.
+template <std::floating_point T>
+Tensor trapezoid(const Tensor& y, T dx, std::int64_t dim = -1) = delete;
+template <std::floating_point T>
+Tensor cumulative_trapezoid(const Tensor& y, T dx, std::int64_t dim = -1) = delete;
+
 /// Estimates the derivative of samples along each of `dim`, or along every dimension, by central
 /// differences. For autograd's derivatives, see `grad`.
 WICK_OP(gradient, keep)

@@ -180,6 +180,10 @@ WICK_OP(eigvals, float32) Tensor eigvals(const Tensor& x);
 /// Vh. S descends. It is PyTorch's `linalg.svd`.
 WICK_OP(svd, float32) SvdFactors svd(const Tensor& x, const SvdOptions& options = {});
 
+/// libtorch's `svd` gives reduced factors and V, and `linalg.svd` full ones and Vh. Pass the option
+/// `full_matrices`.
+SvdFactors svd(const Tensor& x) = delete;
+
 /// The singular values of `svd`, which are much faster to find alone.
 WICK_OP(svdvals, float32) Tensor svdvals(const Tensor& x);
 

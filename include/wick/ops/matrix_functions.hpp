@@ -29,6 +29,10 @@ WICK_OP(logdet, float32) Tensor logdet(const Tensor& x);
 /// Raises each matrix to an integer power. A negative one inverts it.
 WICK_OP(matrix_power, keep) Tensor matrix_power(const Tensor& x, std::int64_t n);
 
+/// A fraction would be rounded to an integer. Raise the eigenvalues to it instead.
+template <std::floating_point T>
+Tensor matrix_power(const Tensor& x, T n) = delete;
+
 /// The matrix exponential of each matrix.
 WICK_OP(matrix_exp, keep) Tensor matrix_exp(const Tensor& x);
 

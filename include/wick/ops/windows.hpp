@@ -32,7 +32,7 @@ struct KaiserWindowOptions {
   bool requires_grad = false;
 };
 
-struct WindowOptions {
+struct WindowsOptions {
   bool sym = true;
   std::optional<DType> dtype = {};
   std::optional<Device> device = {};
@@ -98,15 +98,15 @@ Tensor kaiser_window(std::int64_t length, const KaiserWindowOptions& options = {
 
 /// The triangular Bartlett window, as in PyTorch's `signal.windows`.
 WICK_OP(windows_bartlett, keep)
-Tensor windows_bartlett(std::int64_t length, const WindowOptions& options = {});
+Tensor windows_bartlett(std::int64_t length, const WindowsOptions& options = {});
 
 /// The Blackman window, as in PyTorch's `signal.windows`.
 WICK_OP(windows_blackman, keep)
-Tensor windows_blackman(std::int64_t length, const WindowOptions& options = {});
+Tensor windows_blackman(std::int64_t length, const WindowsOptions& options = {});
 
 /// Half a period of a sine, as in PyTorch's `signal.windows`.
 WICK_OP(windows_cosine, keep)
-Tensor windows_cosine(std::int64_t length, const WindowOptions& options = {});
+Tensor windows_cosine(std::int64_t length, const WindowsOptions& options = {});
 
 /// The exponential window, as in PyTorch's `signal.windows`.
 WICK_OP(windows_exponential, keep)
@@ -119,7 +119,7 @@ Tensor windows_gaussian(std::int64_t length, const WindowsGaussianOptions& optio
 /// A sum of cosines, with the factors `a` and alternating signs, as in PyTorch's `signal.windows`.
 WICK_OP(windows_general_cosine, keep)
 Tensor windows_general_cosine(std::int64_t length, const Floats& a,
-                              const WindowOptions& options = {});
+                              const WindowsOptions& options = {});
 
 /// A constant minus a cosine, as in PyTorch's `signal.windows`.
 WICK_OP(windows_general_hamming, keep)
@@ -128,11 +128,11 @@ Tensor windows_general_hamming(std::int64_t length,
 
 /// The Hamming window, as in PyTorch's `signal.windows`.
 WICK_OP(windows_hamming, keep)
-Tensor windows_hamming(std::int64_t length, const WindowOptions& options = {});
+Tensor windows_hamming(std::int64_t length, const WindowsOptions& options = {});
 
 /// The Hann window, as in PyTorch's `signal.windows`.
 WICK_OP(windows_hann, keep)
-Tensor windows_hann(std::int64_t length, const WindowOptions& options = {});
+Tensor windows_hann(std::int64_t length, const WindowsOptions& options = {});
 
 /// The Kaiser window, as in PyTorch's `signal.windows`.
 WICK_OP(windows_kaiser, keep)
@@ -140,6 +140,6 @@ Tensor windows_kaiser(std::int64_t length, const WindowsKaiserOptions& options =
 
 /// Nuttall's four-term Blackman-Harris window, as in PyTorch's `signal.windows`.
 WICK_OP(windows_nuttall, keep)
-Tensor windows_nuttall(std::int64_t length, const WindowOptions& options = {});
+Tensor windows_nuttall(std::int64_t length, const WindowsOptions& options = {});
 
 }  // namespace wick

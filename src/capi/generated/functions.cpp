@@ -3590,20 +3590,20 @@ wick_error* wick_kaiser_window(int64_t length, const wick_kaiser_window_options*
   return call_typed(669, {wick_int(length), pack_bool(given.periodic), wick_float(given.beta), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
-wick_error* wick_windows_bartlett(int64_t length, const wick_window_options* options, wick_tensor* result) {
-  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+wick_error* wick_windows_bartlett(int64_t length, const wick_windows_options* options, wick_tensor* result) {
+  wick_windows_options given = WICK_WINDOWS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(670, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
-wick_error* wick_windows_blackman(int64_t length, const wick_window_options* options, wick_tensor* result) {
-  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+wick_error* wick_windows_blackman(int64_t length, const wick_windows_options* options, wick_tensor* result) {
+  wick_windows_options given = WICK_WINDOWS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(671, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
-wick_error* wick_windows_cosine(int64_t length, const wick_window_options* options, wick_tensor* result) {
-  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+wick_error* wick_windows_cosine(int64_t length, const wick_windows_options* options, wick_tensor* result) {
+  wick_windows_options given = WICK_WINDOWS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(672, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
@@ -3620,8 +3620,8 @@ wick_error* wick_windows_gaussian(int64_t length, const wick_windows_gaussian_op
   return call_typed(674, {wick_int(length), wick_float(given.std), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
-wick_error* wick_windows_general_cosine(int64_t length, wick_values a, const wick_window_options* options, wick_tensor* result) {
-  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+wick_error* wick_windows_general_cosine(int64_t length, wick_values a, const wick_windows_options* options, wick_tensor* result) {
+  wick_windows_options given = WICK_WINDOWS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(675, {wick_int(length), pack(a), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
@@ -3632,14 +3632,14 @@ wick_error* wick_windows_general_hamming(int64_t length, const wick_windows_gene
   return call_typed(676, {wick_int(length), wick_float(given.alpha), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
-wick_error* wick_windows_hamming(int64_t length, const wick_window_options* options, wick_tensor* result) {
-  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+wick_error* wick_windows_hamming(int64_t length, const wick_windows_options* options, wick_tensor* result) {
+  wick_windows_options given = WICK_WINDOWS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(677, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
-wick_error* wick_windows_hann(int64_t length, const wick_window_options* options, wick_tensor* result) {
-  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+wick_error* wick_windows_hann(int64_t length, const wick_windows_options* options, wick_tensor* result) {
+  wick_windows_options given = WICK_WINDOWS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(678, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
@@ -3650,8 +3650,8 @@ wick_error* wick_windows_kaiser(int64_t length, const wick_windows_kaiser_option
   return call_typed(679, {wick_int(length), wick_float(given.beta), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }
 
-wick_error* wick_windows_nuttall(int64_t length, const wick_window_options* options, wick_tensor* result) {
-  wick_window_options given = WICK_WINDOW_OPTIONS_INIT;
+wick_error* wick_windows_nuttall(int64_t length, const wick_windows_options* options, wick_tensor* result) {
+  wick_windows_options given = WICK_WINDOWS_OPTIONS_INIT;
   if (wick_error* error = read_options(options, given)) return error;
   return call_typed(680, {wick_int(length), pack_bool(given.sym), pack_dtype(given.dtype), pack_device(given.device), pack_bool(given.requires_grad)}, {result});
 }

@@ -6119,7 +6119,7 @@ constexpr auto kParameter349 = parameter_info("sym", "bool", "true", 1);
 constexpr std::array k_windows_bartlett{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
 void call_windows_bartlett(const Arguments& arguments, Results& results) {
   std::int64_t length = {};
-  WindowOptions options;
+  WindowsOptions options;
   arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
   results.set(wick::windows_bartlett(length, options));
 }
@@ -6127,7 +6127,7 @@ void call_windows_bartlett(const Arguments& arguments, Results& results) {
 constexpr std::array k_windows_blackman{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
 void call_windows_blackman(const Arguments& arguments, Results& results) {
   std::int64_t length = {};
-  WindowOptions options;
+  WindowsOptions options;
   arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
   results.set(wick::windows_blackman(length, options));
 }
@@ -6135,7 +6135,7 @@ void call_windows_blackman(const Arguments& arguments, Results& results) {
 constexpr std::array k_windows_cosine{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
 void call_windows_cosine(const Arguments& arguments, Results& results) {
   std::int64_t length = {};
-  WindowOptions options;
+  WindowsOptions options;
   arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
   results.set(wick::windows_cosine(length, options));
 }
@@ -6163,7 +6163,7 @@ constexpr std::array k_windows_general_cosine{&kParameter158, &kParameter352, &k
 void call_windows_general_cosine(const Arguments& arguments, Results& results) {
   std::int64_t length = {};
   Floats a = {};
-  WindowOptions options;
+  WindowsOptions options;
   arguments.read(length, a, options.sym, options.dtype, options.device, options.requires_grad);
   results.set(wick::windows_general_cosine(length, a, options));
 }
@@ -6179,7 +6179,7 @@ void call_windows_general_hamming(const Arguments& arguments, Results& results) 
 constexpr std::array k_windows_hamming{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
 void call_windows_hamming(const Arguments& arguments, Results& results) {
   std::int64_t length = {};
-  WindowOptions options;
+  WindowsOptions options;
   arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
   results.set(wick::windows_hamming(length, options));
 }
@@ -6187,7 +6187,7 @@ void call_windows_hamming(const Arguments& arguments, Results& results) {
 constexpr std::array k_windows_hann{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
 void call_windows_hann(const Arguments& arguments, Results& results) {
   std::int64_t length = {};
-  WindowOptions options;
+  WindowsOptions options;
   arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
   results.set(wick::windows_hann(length, options));
 }
@@ -6203,7 +6203,7 @@ void call_windows_kaiser(const Arguments& arguments, Results& results) {
 constexpr std::array k_windows_nuttall{&kParameter158, &kParameter349, &kParameter14, &kParameter80, &kParameter85};
 void call_windows_nuttall(const Arguments& arguments, Results& results) {
   std::int64_t length = {};
-  WindowOptions options;
+  WindowsOptions options;
   arguments.read(length, options.sym, options.dtype, options.device, options.requires_grad);
   results.set(wick::windows_nuttall(length, options));
 }

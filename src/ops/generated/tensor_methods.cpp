@@ -940,10 +940,6 @@ Tensor Tensor::eigvals() const {
   return wick::eigvals(*this);
 }
 
-SvdFactors Tensor::svd() const {
-  return wick::svd(*this);
-}
-
 SvdFactors Tensor::svd(const SvdOptions& options) const {
   return wick::svd(*this, options);
 }

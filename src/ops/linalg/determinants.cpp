@@ -19,14 +19,44 @@ Pivoted signed_pivots(const Tensor& x) {
   return {where(pivots == positions_below(x.size(-1), x) + 1, diagonal, -diagonal), info};
 }
 
-/// The conjugate matrix of cofactors. The SVD gives it even where there is no inverse.
-Tensor cofactors_by_svd(const Tensor& x) {
-  const auto [u, s, vh] = svd(x);
-  const Tensor others = prod(where(to(identity_for(x), DType::Bool), 1, unsqueeze(s, -2)), -1);
-  return matmul(u * unsqueeze(unsqueeze(conj(det(u) * det(vh)), -1) * others, -2), vh);
+Tensor per_matrix(const Tensor& x) { return unsqueeze(unsqueeze(x, -1), -1); }
+
+/// For each element of a row, the product of the others. It never divides, as some may be zero.
+Tensor products_of_others(const Tensor& x) {
+  const Tensor one = new_ones(x, with_sizes(leading(x, 1), {1}), {DType::Float64});
+  const auto of_earlier = [&](const Tensor& row) {
+    return narrow(cumprod(cat({one, row}, -1), -1), -1, 0, x.size(-1));
+  };
+  return to(of_earlier(x) * flip(of_earlier(flip(x, -1)), -1), x.dtype());
 }
 
-Tensor per_matrix(const Tensor& x) { return unsqueeze(unsqueeze(x, -1), -1); }
+/// The conjugate of det(U) × det(Vh).
+Tensor phase_of(const SvdFactors& factors) {
+  return per_matrix(conj(det(factors.u) * det(factors.vh)));
+}
+
+/// At a diagonal matrix, the second derivatives of det are products of all values but two. Other
+/// matrices are brought to that form by their singular vectors.
+Tensor cofactors_gradient(const Tensor& grad, const Tensor& x) {
+  const SvdFactors factors = svd(x, {.full_matrices = false});
+  const auto& [u, s, vh] = factors;
+  const Tensor on_diagonal = to(identity_for(x), DType::Bool);
+  const Tensor without_pair =
+      where(on_diagonal, 0, products_of_others(where(on_diagonal, 1, unsqueeze(s, -2))));
+  const Tensor turned = phase_of(factors) * conj(matmul(matmul(mH(u), grad), mH(vh)));
+  const Tensor along = sum(without_pair * unsqueeze(linalg_diagonal(turned), -2), -1, true);
+  return matmul(matmul(u, where(on_diagonal, along, -mT(turned) * without_pair)), vh);
+}
+
+/// The conjugate matrix of cofactors. The SVD gives it, and its gradient, even where the inverse
+/// does not exist or is nothing but rounding.
+Tensor cofactors_by_svd(const Tensor& x) {
+  const SvdFactors factors = svd(detach(x), {.full_matrices = false});
+  const Tensor scales = phase_of(factors) * unsqueeze(products_of_others(factors.s), -2);
+  Tensor y = alias(matmul(factors.u * scales, factors.vh));
+  record(y, {x}, save(x), cofactors_gradient);
+  return y;
+}
 
 }  // namespace
 
@@ -38,7 +68,7 @@ Tensor det(const Tensor& x) {
   Tensor y = to(prod(to(diagonal, promote_types(x.dtype(), DType::Float64)), -1), x.dtype());
   record(y, {x}, save(x, y, info),
          [](const Tensor& grad, const Tensor& x, const Tensor& y, const Tensor& info) {
-           if (any(info).item<bool>() && all(isfinite(x)).item<bool>())
+           if ((is_recorded({x}) || any(info).item<bool>()) && all(isfinite(x)).item<bool>())
              return per_matrix(grad) * cofactors_by_svd(x);
            return per_matrix(grad * conj(y)) * mH(inv_ex(x).result);
          });

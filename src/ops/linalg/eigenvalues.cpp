@@ -29,11 +29,13 @@ Eigenpairs hermitian_eigenpairs(const Tensor& x, bool upper, bool with_vectors) 
 Tensor gradient_in_eigenbasis(const Tensor& of_values, const Tensor& turns, const Tensor& values) {
   const Tensor on_diagonal = to(identity_for(turns), DType::Bool);
   const Tensor gaps = where(on_diagonal, 1, conj(pairwise_gaps(values)));
-  return where(on_diagonal, unsqueeze(of_values, -2), quotient_unless_unused(turns, gaps));
+  return where(on_diagonal, of_values.defined() ? unsqueeze(of_values, -2) : zeros_for({}, turns),
+               turns / gaps);
 }
 
 Tensor eigh_gradient(const Gradients& grads, const Gradients& saved) {
   const Tensor& vectors = saved[1];
+  if (!grads[1].defined()) return matmul(vectors * unsqueeze(grads[0], -2), mH(vectors));
   const Tensor turns = matmul(mH(vectors), grads[1]);
   check_free_of_phases(linalg_diagonal(turns));
   const Tensor inner = gradient_in_eigenbasis(grads[0], (turns - mH(turns)) * 0.5, saved[0]);
@@ -44,6 +46,7 @@ Tensor eigh_gradient(const Gradients& grads, const Gradients& saved) {
 Tensor eig_gradient(const Gradients& grads, const Gradients& saved) {
   const Tensor& vectors = saved[1];
   const Tensor adjoint = mH(vectors);
+  if (!grads[1].defined()) return solve_ex(adjoint, unsqueeze(grads[0], -1) * adjoint).result;
   const Tensor turns = matmul(adjoint, grads[1]);
   check_free_of_phases(linalg_diagonal(turns));
   const Tensor stretches = matmul(adjoint, vectors * unsqueeze(real(linalg_diagonal(turns)), -2));
@@ -57,7 +60,7 @@ Eigenpairs eigh(const Tensor& x, const EighOptions& options) {
   const Op op("eigh");
   WICK_AUTOCAST(eigh, x, options);
   const auto [values, vectors] = hermitian_eigenpairs(x, options.upper, /*with_vectors=*/true);
-  record_factors({values, vectors}, x, {values, vectors}, eigh_gradient);
+  record_spectrum({values, vectors}, x, {values, vectors}, eigh_gradient);
   return {values, vectors};
 }
 
@@ -73,7 +76,7 @@ Eigenpairs eig(const Tensor& x) {
   WICK_AUTOCAST(eig, x);
   check_square(x);
   const auto [values, vectors] = eigenpairs_of(x, DecompositionKind::Eig, /*with_vectors=*/true);
-  record_factors({values, vectors}, x, {values, vectors}, eig_gradient);
+  record_spectrum({values, vectors}, x, {values, vectors}, eig_gradient);
   return {values, vectors};
 }
 

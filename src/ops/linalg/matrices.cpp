@@ -81,10 +81,6 @@ Tensor identity_for(const Tensor& x) { return eye(x.size(-2), {x.dtype(), x.devi
 
 Tensor pairwise_gaps(const Tensor& x) { return unsqueeze(x, -2) - unsqueeze(x, -1); }
 
-Tensor quotient_unless_unused(const Tensor& a, const Tensor& b) {
-  return a / where(logical_and(a == 0, b == 0), 1, b);
-}
-
 void check_free_of_phases(const Tensor& slopes) {
   // This is PyTorch's bound.
   constexpr double kTolerance = 1e-2;
@@ -104,6 +100,13 @@ void record_factors(Tensors outputs, const Tensor& x, Tensors saved,
                                                const Gradients& kept) {
                 return Gradients{gradient(grads, kept)};
               });
+}
+
+void record_spectrum(Tensors outputs, const Tensor& x, Tensors saved,
+                     std::function<Tensor(const Gradients&, const Gradients&)> gradient) {
+  if (!is_recorded({x})) return;
+  record_factors(outputs, x, saved, std::move(gradient));
+  autograd::edge_of(*outputs.begin()).node->takes_undefined = true;
 }
 
 }  // namespace wick

@@ -42,10 +42,6 @@ Tensor identity_for(const Tensor& x);
 /// The differences x[j] - x[i] within each vector, as a matrix.
 Tensor pairwise_gaps(const Tensor& x);
 
-/// `a / b`, with 0 for 0 / 0. A loss that does not use some vectors then has a gradient even where
-/// those are not unique.
-Tensor quotient_unless_unused(const Tensor& a, const Tensor& b);
-
 /// The phase of a complex eigenvector or singular vector is arbitrary. `slopes` has the loss's
 /// derivatives along those phases as its imaginary parts, and they must vanish.
 void check_free_of_phases(const Tensor& slopes);
@@ -54,5 +50,11 @@ void check_free_of_phases(const Tensor& slopes);
 /// and then the saved tensors.
 void record_factors(Tensors outputs, const Tensor& x, Tensors saved,
                     std::function<Tensor(const Gradients&, const Gradients&)> gradient);
+
+/// `record_factors`, where `gradient` gets nothing for an output that the loss does not use. The
+/// values alone have a gradient even where they repeat, and the vectors then have none. Zeros could
+/// not tell the two apart: a function of the matrix may vanish at a value where its slope does not.
+void record_spectrum(Tensors outputs, const Tensor& x, Tensors saved,
+                     std::function<Tensor(const Gradients&, const Gradients&)> gradient);
 
 }  // namespace wick

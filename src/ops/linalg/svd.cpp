@@ -37,8 +37,12 @@ Tensor svd_gradient(const Gradients& grads, const Gradients& saved) {
   const int64_t k = saved[1].size(-1);
   const Tensor u = narrow(saved[0], -1, 0, k);
   const Tensor vh = narrow(saved[2], -2, 0, k);
-  const Tensor of_u = narrow(grads[0], -1, 0, k);
-  const Tensor of_vh = narrow(grads[2], -2, 0, k);
+  const bool uses_u = grads[0].defined();
+  const bool uses_vh = grads[2].defined();
+  Tensor diagonal = unsqueeze(grads[1].defined() ? grads[1] : zeros_like(saved[1]), -2);
+  if (!uses_u && !uses_vh) return matmul(u * diagonal, vh);
+  const Tensor of_u = uses_u ? narrow(grads[0], -1, 0, k) : zeros_like(u);
+  const Tensor of_vh = uses_vh ? narrow(grads[2], -2, 0, k) : zeros_like(vh);
   const Tensor by_column = unsqueeze(saved[1], -2);
   const Tensor by_row = unsqueeze(saved[1], -1);
 
@@ -49,21 +53,19 @@ Tensor svd_gradient(const Gradients& grads, const Gradients& saved) {
   const Tensor right_turns = mH(within_v) - within_v;
   const Tensor on_diagonal = to(identity_for(left_turns), DType::Bool);
   const Tensor gaps = where(on_diagonal, 1, pairwise_gaps(saved[1]) * (by_column + by_row));
-  Tensor diagonal = unsqueeze(grads[1], -2);
-  if (is_complex(u.dtype())) {
+  if (is_complex(u.dtype()) && uses_u && uses_vh) {
     const Tensor phases = unsqueeze(linalg_diagonal(left_turns), -2);
-    diagonal = diagonal + quotient_unless_unused(phases, 2 * by_column);
+    diagonal = diagonal + phases / (2 * by_column);
   }
   const Tensor inner =
-      where(on_diagonal, diagonal,
-            quotient_unless_unused(left_turns * by_column + by_row * right_turns, gaps));
+      where(on_diagonal, diagonal, (left_turns * by_column + by_row * right_turns) / gaps);
 
-  if (u.size(-2) > k) {
-    const Tensor outside = quotient_unless_unused(of_u - matmul(u, within_u), by_column);
+  if (uses_u && u.size(-2) > k) {
+    const Tensor outside = (of_u - matmul(u, within_u)) / by_column;
     return matmul(matmul(u, inner) + outside, vh);
   }
-  if (vh.size(-1) == k) return matmul(u, matmul(inner, vh));
-  const Tensor outside = quotient_unless_unused(of_vh - matmul(within_v, vh), by_row);
+  if (!uses_vh || vh.size(-1) == k) return matmul(u, matmul(inner, vh));
+  const Tensor outside = (of_vh - matmul(within_v, vh)) / by_row;
   return matmul(u, matmul(inner, vh) + outside);
 }
 
@@ -78,7 +80,7 @@ SvdFactors svd(const Tensor& x, const SvdOptions& options) {
   const Tensor u = result_like(wide.u, x);
   const Tensor s = result_like(wide.s, x);
   const Tensor vh = result_like(wide.vh, x);
-  record_factors({u, s, vh}, x, {u, s, vh}, svd_gradient);
+  record_spectrum({u, s, vh}, x, {u, s, vh}, svd_gradient);
   return {u, s, vh};
 }
 

@@ -5,6 +5,12 @@ namespace wick {
 namespace {
 
 Tensor solve_triangular_left(const Tensor& a, const Tensor& b, bool upper, bool unit) {
+  // The right sides of one matrix are solved as one, whose columns fill the SIMD lanes.
+  if (a.dim() == 2 && b.dim() > 2) {
+    const Tensor columns = movedim(b, -2, 0);
+    const Tensor x = solve_triangular_left(a, flatten(columns, 1), upper, unit);
+    return contiguous(movedim(reshape(x, columns.shape()), 0, -2));
+  }
   const Shape batch = broadcast_shapes(leading(a, 2), leading(b, 2));
   const auto batched = [&](const Tensor& x) {
     return expand(for_decomposition(x), with_sizes(batch, {x.size(-2), x.size(-1)}));

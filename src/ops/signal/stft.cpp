@@ -17,7 +17,8 @@ struct Framing {
         window(options.window),
         norm{options.normalized ? FftNorm::Ortho : FftNorm::Backward} {
     if (n_fft < 1) fail(ErrorKind::Value, "n_fft must be positive, not {}", n_fft);
-    if (hop < 1) fail(ErrorKind::Value, "hop_length must be positive, not {}", hop);
+    if (hop < 1)
+      fail(ErrorKind::Value, "hop_length, by default n_fft / 4, must be positive, not {}", hop);
     if (width < 1 || width > n_fft)
       fail(ErrorKind::Value, "win_length must be from 1 to n_fft, {}, not {}", n_fft, width);
     if (window.defined()) check_shape(window, {width}, "the window, by win_length or n_fft,");

@@ -104,17 +104,17 @@ Tensor kaiser_window(int64_t length, const KaiserWindowOptions& options) {
   return WindowGrid(length, !options.periodic, options).kaiser(std::abs(options.beta));
 }
 
-Tensor windows_bartlett(int64_t length, const WindowOptions& options) {
+Tensor windows_bartlett(int64_t length, const WindowsOptions& options) {
   const Creation op("windows_bartlett");
   return WindowGrid(length, options.sym, options).bartlett();
 }
 
-Tensor windows_blackman(int64_t length, const WindowOptions& options) {
+Tensor windows_blackman(int64_t length, const WindowsOptions& options) {
   const Creation op("windows_blackman");
   return WindowGrid(length, options.sym, options).blackman();
 }
 
-Tensor windows_cosine(int64_t length, const WindowOptions& options) {
+Tensor windows_cosine(int64_t length, const WindowsOptions& options) {
   const Creation op("windows_cosine");
   return WindowGrid(length, options.sym, options).sine();
 }
@@ -131,7 +131,7 @@ Tensor windows_gaussian(int64_t length, const WindowsGaussianOptions& options) {
   return WindowGrid(length, options.sym, options).gaussian(options.std);
 }
 
-Tensor windows_general_cosine(int64_t length, const Floats& a, const WindowOptions& options) {
+Tensor windows_general_cosine(int64_t length, const Floats& a, const WindowsOptions& options) {
   const Creation op("windows_general_cosine");
   return WindowGrid(length, options.sym, options).cosine_sum(a);
 }
@@ -141,12 +141,12 @@ Tensor windows_general_hamming(int64_t length, const WindowsGeneralHammingOption
   return WindowGrid(length, options.sym, options).cosine_sum({options.alpha, 1 - options.alpha});
 }
 
-Tensor windows_hamming(int64_t length, const WindowOptions& options) {
+Tensor windows_hamming(int64_t length, const WindowsOptions& options) {
   const Creation op("windows_hamming");
   return WindowGrid(length, options.sym, options).cosine_sum({0.54, 0.46});
 }
 
-Tensor windows_hann(int64_t length, const WindowOptions& options) {
+Tensor windows_hann(int64_t length, const WindowsOptions& options) {
   const Creation op("windows_hann");
   return WindowGrid(length, options.sym, options).hann();
 }
@@ -156,7 +156,7 @@ Tensor windows_kaiser(int64_t length, const WindowsKaiserOptions& options) {
   return WindowGrid(length, options.sym, options).kaiser(options.beta);
 }
 
-Tensor windows_nuttall(int64_t length, const WindowOptions& options) {
+Tensor windows_nuttall(int64_t length, const WindowsOptions& options) {
   const Creation op("windows_nuttall");
   return WindowGrid(length, options.sym, options)
       .cosine_sum({0.3635819, 0.4891775, 0.1365995, 0.0106411});
