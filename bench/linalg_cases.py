@@ -58,7 +58,9 @@ for _label, _shape in SIZES.items():
     add_cases(f"linalg.eigh:{_label}", lambda _, shape: of(_definite(Maker(), shape)), _shape)
     add_cases(f"linalg.svd:{_label}", lambda _, shape: of(torch.randn(shape)), _shape)
 
-add_cases("linalg.cholesky_ex linalg.eigvalsh", lambda m: of(_definite(m, MIDDLE)))
+add_cases("linalg.cholesky_ex", lambda m: of(_definite(m, MIDDLE)))
+# The gradient of each of many close eigenvalues is too ill conditioned to compare in float32.
+add_cases("linalg.eigvalsh", lambda _: of(_definite(Maker(), MIDDLE)))
 add_cases(
     """linalg.cond linalg.inv linalg.inv_ex linalg.lu_factor linalg.lu_factor_ex linalg.pinv
     linalg.svdvals matrix_exp""",

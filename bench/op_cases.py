@@ -410,7 +410,8 @@ add_cases("histogram", lambda m: of(m.integers(0, 100).float(), 100, range=(-0.5
 
 # Shorthands for views, copies and scatters.
 add_cases("ravel atleast_1d atleast_2d atleast_3d fliplr flipud", lambda m: of(m.x()))
-add_cases("view_as reshape_as", lambda m: of(m.x(), m.x(*MATRIX).detach()))
+add_cases("reshape_as", lambda m: of(m.x(), m.x(*MATRIX).detach()))
+add_cases("view_as", lambda m: of(m.x(*MATRIX), m.x(COUNT).detach()))
 add_cases("hsplit vsplit dsplit channel_shuffle", lambda m: of(m.x(), 4))
 add_cases("dstack column_stack", lambda m: of([m.x(), m.x()]))
 add_cases("new_zeros new_ones", lambda m: of(m.x(1), IMAGES))
