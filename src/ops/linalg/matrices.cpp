@@ -67,7 +67,7 @@ void check_info(const Tensor& info, const char* what) {
   const auto found = std::ranges::find_if(codes, [](int64_t code) { return code != 0; });
   if (found == codes.end()) return;
   fail(ErrorKind::Value, "{} {}", matrix_at(found - codes.begin(), info.shape()),
-       fmt::format(fmt::runtime(what), *found));
+       text(fmt::runtime(what), *found));
 }
 
 void check_convergence(const Tensor& info, const Tensor& x) {
