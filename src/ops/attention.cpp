@@ -2,9 +2,9 @@
 // grouped-query attention (GQA). It runs the device's fused kernel where there is one, and is
 // composed of matmuls and a softmax otherwise.
 #include <cmath>
-#include <limits>
 
-#include "ops/positions.hpp"
+#include "ops/composed_attention.hpp"
+#include "ops/dimensions.hpp"
 #include "ops/require.hpp"
 #include "tensor/generator.hpp"
 
@@ -12,103 +12,7 @@ namespace wick {
 namespace {
 
 using kernel::Attention;
-
-constexpr double kHidden = -std::numeric_limits<double>::infinity();
-
-/// The operands as kernel::Attention takes them, except that the mask may still broadcast, or be
-/// undefined.
-struct Inputs {
-  Tensor q;
-  Tensor k;
-  Tensor v;
-  Tensor mask;
-  /// In a captured graph, this says where dropout's draws start.
-  Tensor draws_start = {};
-
-  [[nodiscard]] Shape scores() const { return {q.size(0), q.size(1), q.size(2), k.size(2)}; }
-};
-
-/// Attention composed of ordinary ops, which stores the whole matrix of scores. It serves devices
-/// that lack the fused kernel, and gradients of higher order.
-class ComposedAttention {
- public:
-  ComposedAttention(const Inputs& in, const Attention& how)
-      : in_(in),
-        how_(how),
-        q_(grouped(widened(in.q) * how.scale)),
-        k_(widened(in.k)),
-        v_(widened(in.v)) {
-    if (how.dropout) {
-      kept_ = allocate(in.scores(), DType::Bool, q_.device());
-      launch(*how.dropout, {kept_}, {in.draws_start});
-    }
-    Tensor scores = view(matmul(q_, mT(k_)), in.scores());
-    if (how.softcap != 0) {
-      tanhs_ = tanh(scores / how.softcap);
-      scores = tanhs_ * how.softcap;
-    }
-    Tensor mask = banded_mask();
-    const bool all_see_keys =
-        how.last_offset >= 0 && in.q.size(2) + how.first_offset <= in.k.size(2);
-    if (!in.mask.defined() && all_see_keys) {
-      weights_ = softmax(mask.defined() ? scores + mask : scores, -1);
-      return;
-    }
-    if (!mask.defined()) mask = zeros_for({1}, q_);
-    const Tensor fully_masked = all(mask == kHidden, -1, true);
-    weights_ = where(fully_masked, 0, softmax(scores + where(fully_masked, 0, mask), -1));
-  }
-
-  [[nodiscard]] Tensor result() const {
-    const Shape shape{in_.q.size(0), in_.q.size(1), in_.q.size(2), in_.v.size(3)};
-    return to(view(matmul(grouped(dropped(weights_)), v_), shape), in_.q.dtype());
-  }
-
-  [[nodiscard]] Gradients gradients(const Tensor& grad) const {
-    const Tensor dy = grouped(widened(grad));
-    const Tensor dweights = dropped(view(matmul(dy, mT(v_)), in_.scores()));
-    const Tensor dcapped = weights_ * (dweights - sum(dweights * weights_, -1, true));
-    const Tensor dscores = grouped(tanhs_.defined() ? dcapped * (1 - tanhs_ * tanhs_) : dcapped);
-    return {view(matmul(dscores, k_), in_.q.shape()) * how_.scale, matmul(mT(dscores), q_),
-            matmul(mT(grouped(dropped(weights_))), dy)};
-  }
-
- private:
-  /// The mask, which also hides the keys outside the causal mask and the window. It is undefined if
-  /// nothing is hidden or added.
-  [[nodiscard]] Tensor banded_mask() const {
-    const int64_t queries = in_.q.size(2);
-    const int64_t keys = in_.k.size(2);
-    const bool hides_earlier = queries - 1 + how_.first_offset > 0;
-    if (!hides_earlier && how_.last_offset + 1 >= keys) return in_.mask;
-    const Tensor key = positions_below(keys, q_);
-    const Tensor query = unsqueeze(positions_below(queries, q_), 1);
-    Tensor sees = key <= query + how_.last_offset;
-    if (hides_earlier) sees = logical_and(sees, key >= query + how_.first_offset);
-    return where(sees, in_.mask.defined() ? in_.mask : zeros_for({}, q_), kHidden);
-  }
-
-  /// For GQA, folds the query heads that share a KV head into one head with more rows.
-  [[nodiscard]] Tensor grouped(const Tensor& x) const {
-    const int64_t heads = in_.k.size(1);
-    return reshape(
-        x, {x.size(0), heads, x.size(1) / std::max<int64_t>(heads, 1) * x.size(2), x.size(3)});
-  }
-
-  [[nodiscard]] Tensor dropped(const Tensor& x) const {
-    return how_.dropout ? x * kept_ * how_.dropout->second : x;
-  }
-
-  const Inputs& in_;
-  const Attention& how_;
-  Tensor q_;
-  Tensor k_;
-  Tensor v_;
-  /// With a soft cap, the capped scores over the cap.
-  Tensor tanhs_;
-  Tensor weights_;
-  Tensor kept_;
-};
+using Inputs = AttentionInputs;
 
 /// Returns `x`, or a copy if its rows are not contiguous or it is broadcast.
 Tensor with_contiguous_rows(const Tensor& x) {
@@ -142,7 +46,7 @@ Tensor fused(const Inputs& in, const Attention& how) {
          [how](const Tensor& grad, const Needs& /*needs*/, const Tensor& q, const Tensor& k,
                const Tensor& v, const Tensor& mask, const Tensor& y, const Tensor& statistics) {
            const Inputs in{q, k, v, mask};
-           if (is_recorded({grad, q, k, v})) return ComposedAttention(in, how).gradients(grad);
+           if (is_recorded({grad, q, k, v})) return composed_attention_gradients(in, how, grad);
            Gradients grads{allocate_heads(q, q.size(3)), allocate_heads(k, k.size(3)),
                            allocate_heads(v, v.size(3))};
            Attention backward = how;
@@ -199,7 +103,7 @@ Tensor additive_mask(const Tensor& given, DType dtype, const Shape& batch, const
     check_dtype(given, dtype, "a mask that is not bool or float32");
   const DType wide = accumulator_dtype(dtype);
   Tensor mask = given.dtype() == DType::Bool
-                    ? where(given, zeros({}, {wide, given.device()}), kHidden)
+                    ? where(given, zeros({}, {wide, given.device()}), kHiddenScore)
                     : to(given, wide);
   mask = raised_to_rank(mask, 2);
   return mask.dim() < 4 || batch.size() == 1 ? mask : in_four_dims(mask, batch, heads_of(mask));
@@ -275,7 +179,7 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   const Tensor y = fuses ? fused({with_contiguous_rows(in.q), with_contiguous_rows(in.k),
                                   with_contiguous_rows(in.v), in.mask},
                                  how)
-                         : ComposedAttention(in, how).result();
+                         : composed_attention(in, how);
   const Shape shape = std::max({query.dim(), key.dim(), value.dim()}) == 2
                           ? Shape{scores[2], y.size(3)}
                           : with_sizes(batch, {heads, scores[2], y.size(3)});
