@@ -26,9 +26,18 @@ std::pair<Tensor, Tensor> dividend_and_divisor(const Operand& left, const Operan
   return {as_tensor(left, dtype), std::move(b)};
 }
 
+/// Applies a formula that divides. A GPU finds an integer division by zero only as it writes, so
+/// there an op in place computes its result aside, and keeps `a` if it fails.
+Tensor map_division(const Tensor& out, Formula formula, const Tensor& a, const Tensor& b) {
+  if (!out.defined() || is_inexact(b.dtype()) || b.device().is_cpu())
+    return map(out, formula, {a, b});
+  check_destination(out, broadcast_shapes(a.shape(), b.shape()), a.dtype());
+  return copy_(out, where(any(b == 0), a, map(kNoTensor, formula, {a, b})));
+}
+
 Tensor floor_divide_to(const Tensor& out, const Operand& left, const Operand& right) {
   const auto [a, b] = dividend_and_divisor(left, right);
-  Tensor y = map(out, Formula::FloorDivide, {a, b});
+  Tensor y = map_division(out, Formula::FloorDivide, a, b);
   record_undifferentiable(y, {a, b});
   return y;
 }
@@ -36,7 +45,8 @@ Tensor floor_divide_to(const Tensor& out, const Operand& left, const Operand& ri
 template <RoundingMode Mode>
 Tensor rest_to(const Tensor& out, const Operand& left, const Operand& right) {
   const auto [a, b] = dividend_and_divisor(left, right);
-  Tensor y = map(out, Mode == RoundingMode::Floor ? Formula::Remainder : Formula::Fmod, {a, b});
+  Tensor y =
+      map_division(out, Mode == RoundingMode::Floor ? Formula::Remainder : Formula::Fmod, a, b);
   record(y, {a, b}, save(for_gradient_of(b, a), for_gradient_of(b, b)),
          [](const Tensor& grad, const Needs& needs, const Tensor& a, const Tensor& b) {
            return Gradients{grad, needs[1] ? -grad * div(a, b, {Mode}) : Tensor()};
@@ -50,8 +60,8 @@ Tensor divide(const Tensor& out, const Operand& left, const Operand& right, Roun
     fail(ErrorKind::Value, "{} is not the code of a rounding mode", static_cast<int>(mode));
   }
   const auto [a, b] = dividend_and_divisor(left, right);
-  Tensor y =
-      map(out, mode == RoundingMode::Floor ? Formula::FloorDivide : Formula::TruncDivide, {a, b});
+  Tensor y = map_division(
+      out, mode == RoundingMode::Floor ? Formula::FloorDivide : Formula::TruncDivide, a, b);
   record(y, {a, b},
          [](const Tensor& grad, const Needs& /*needs*/) { return Gradients(2, zeros_like(grad)); });
   return y;

@@ -271,11 +271,14 @@ Tensor masked_scatter(const Tensor& x, const Tensor& mask, const Tensor& source)
   const Shape shape = broadcast_shapes(x.shape(), mask.shape());
   const Tensor flat = flatten(expand(mask, shape));
   const Tensor ranks = cumsum(flat, 0);
-  require_all(ranks <= source.numel(), "the source has fewer elements than the mask has true ones");
+  const Tensor suffices = all(ranks <= source.numel());
+  require_all(suffices, "the source has fewer elements than the mask has true ones");
   // The ranks count from 1, so a dummy element at index 0 serves positions before the first true
   // one.
   const Tensor supply = cat({zeros_for({1}, source), flatten(source)});
-  return where(mask, view(gather(supply, 0, ranks), shape), x);
+  // A GPU reports the error later, and `masked_scatter_` must have changed nothing by then.
+  const Tensor chosen = x.device().is_cpu() ? mask : logical_and(mask, suffices);
+  return where(chosen, view(gather(supply, 0, ranks), shape), x);
 }
 
 Tensor masked_scatter_(const Tensor& x, const Tensor& mask, const Tensor& source) {

@@ -63,7 +63,7 @@ class Subscript {
     Shape shape;
   };
 
-  [[nodiscard]] Merged merge() const {
+  [[nodiscard]] Merged merge(bool writes) const {
     Shape dims;
     for (const List& list : lists_) {
       for (int64_t i = 0; i < list.dims; ++i) dims.push_back(list.dim + i);
@@ -74,7 +74,7 @@ class Subscript {
     Shape places;
     for (int64_t i = 0; i < count; ++i) places.push_back(first + i);
     const Tensor arranged = movedim(view_, dims, places);
-    const Tensor positions = joint_positions();
+    const Tensor positions = joint_positions(writes);
     const Shape shape = spliced(arranged.shape(), first, first + count, positions.shape());
     return {arranged, flatten(arranged, first, first + count - 1), first, flatten(positions),
             shape};
@@ -104,19 +104,25 @@ class Subscript {
     return lists_.back().dims;
   }
 
-  [[nodiscard]] Tensor joint_positions() const {
+  [[nodiscard]] Tensor joint_positions(bool writes) const {
     Tensor joint;
+    Tensor in_range;
     for (const List& list : lists_) {
       const bool masks = list.tensor.dtype() == DType::Bool;
       const int64_t size = masks ? list.tensor.numel() : view_.size(list.dim);
       Tensor own = masks ? true_positions(list.tensor) : wrap_negative(list.tensor, size);
       // Once flattened, an index that is out of range could look valid. This gather reports it
       // first.
-      if (!masks && lists_.size() > 1)
+      if (!masks && lists_.size() > 1) {
+        const Tensor given = own;
         own = reshape(gather(positions_below(size, own), 0, flatten(own)), own.shape());
+        if (writes && !own.device().is_cpu())
+          in_range = in_range.defined() ? logical_and(in_range, own == given) : own == given;
+      }
       joint = joint.defined() ? add(own, joint, {.alpha = size}) : own;
     }
-    return joint;
+    // A GPU goes on after a bad index, with 0 in its place. A position of -1 stops the write.
+    return in_range.defined() ? where(in_range, joint, -1) : joint;
   }
 
   Tensor view_;
@@ -145,7 +151,7 @@ Tensor index(const Tensor& x, const std::vector<Index>& indices) {
   const Subscript subscript(x, indices);
   if (!subscript.has_tensors())
     return subscript.view().is_same(x) ? expand(x, x.shape()) : subscript.view();
-  const Subscript::Merged merged = subscript.merge();
+  const Subscript::Merged merged = subscript.merge(/*writes=*/false);
   const Tensor taken = index_select(merged.lines, merged.dim, merged.positions);
   return taken.shape() == merged.shape ? taken : view(taken, merged.shape);
 }
@@ -167,7 +173,7 @@ Tensor index_put_(const Tensor& x, const std::vector<Index>& indices, const Oper
     masked_fill_(target, mask, values_for({}, x, values));
     return x;
   }
-  const Subscript::Merged merged = subscript.merge();
+  const Subscript::Merged merged = subscript.merge(/*writes=*/true);
   const Tensor positions = broadcast_index(merged.positions, merged.dim, merged.lines.shape());
   const Tensor source =
       reshape(expand(values_for(merged.shape, x, values), merged.shape), positions.shape());

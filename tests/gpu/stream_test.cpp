@@ -91,11 +91,47 @@ TEST(Fault, ComesAtTheNextWaitAndLeavesTheDeviceUsable) {
     const Tensor index = cat({tensor({-1}), zeros({length - 1}, {DType::Int64})});
     const Tensor y = zeros({2}).scatter_add(0, index, ones({length}));
     EXPECT_FAILS(Stream::current(test_device()).record_event().synchronize(), Index, "index -1");
-    EXPECT_THAT(y, HasValues({length - 1.0, 0}));
+    EXPECT_THAT(y, HasValues({0, 0}));
   }
   const Tensor rest = tensor({5}) % tensor({0});
   EXPECT_FAILS(synchronize(test_device()), Value, "remainder: integer division by zero" + met);
   EXPECT_THAT(x.sum(), HasValues({6}));
+}
+
+TEST(Fault, AnOpInPlaceLeavesItsTargetUnchanged) {
+  const Tensor x = arange(6).view({2, 3});
+  const auto expect_unchanged = [&] { EXPECT_THAT(x, HasValues({0, 1, 2, 3, 4, 5})); };
+  for (const int64_t length : {2, 200}) {
+    const Tensor index = cat({zeros({length - 1}, {DType::Int64}), tensor({3})});
+    const Tensor terms = full({2, length}, 9);
+    EXPECT_FAILS(x.scatter_(1, index.repeat({2, 1}), terms), Index, "index 3");
+    EXPECT_FAILS(x.index_add_(1, index, terms), Index, "index 3");
+    EXPECT_FAILS(x.index_copy_(1, index, terms), Index, "index 3");
+    EXPECT_FAILS(x.index_fill_(1, index, 9), Index, "index 3");
+    EXPECT_FAILS(x.index_reduce_(1, index, terms, ScatterReduction::Mean, {false}), Index,
+                 "index 3");
+    EXPECT_FAILS(x.index_put_({zeros_like(index), index}, 9), Index, "index 3");
+    EXPECT_FAILS(x.index_put_({index, zeros_like(index)}, 9), Index, "index 3");
+    expect_unchanged();
+  }
+  EXPECT_FAILS(x.masked_scatter_(x > 1, tensor({9})), Value, "fewer elements");
+  const Tensor divisors = tensor({2, 0, 2});
+  EXPECT_FAILS(x.floor_divide_(divisors), Value, "floor_divide_: integer division by zero");
+  EXPECT_FAILS(x.remainder_(divisors), Value, "division by zero");
+  EXPECT_FAILS(x.fmod_(divisors), Value, "division by zero");
+  EXPECT_FAILS(x.div_(divisors, {RoundingMode::Trunc}), Value, "division by zero");
+  expect_unchanged();
+  EXPECT_THAT(x.remainder_(divisors + 1), HasValues({0, 0, 2, 0, 0, 2}));
+}
+
+TEST(Fault, OneReplayThatFailsDoesNotStopTheNext) {
+  const Tensor x = zeros({2});
+  const Tensor index = tensor({0, 2});
+  Graph graph(test_device(), [&] { x.scatter_add_(0, index, ones({2})); });
+  EXPECT_FAILS(graph.replay(), Index, "index 2");
+  index.fill_(1);
+  graph.replay();
+  EXPECT_THAT(x, HasValues({0, 2}));
 }
 
 using SimStream = SimTest;

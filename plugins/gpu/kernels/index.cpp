@@ -3,7 +3,8 @@
 // Scatter is deterministic: each element gets its updates in index order, as on the CPU. Atomic
 // additions would give different bits on each run, and would round half floats after every update.
 // So either one thread walks each whole line along the axis, or the updates are sorted by
-// destination and reduced by segment.
+// destination and reduced by segment. A pass before that checks every index, so that a bad one
+// leaves the target unchanged.
 #include <bit>
 
 #include "gpu/kernels/elements.hpp"
@@ -59,20 +60,56 @@ struct GatherBody {
   const Raw* x;
 };
 
+struct ClearFlag {
+  WICK_DEVICE void operator()(int64_t /*thread*/) const { *flag = false; }
+
+  bool* flag;
+};
+
+/// Sets `refused` if any index is out of range. Threads may race to do so, but all write the same.
+struct CheckIndices {
+  WICK_DEVICE void operator()(int64_t thread) const {
+    if (!check_index(faults, index[walk.at(thread).offsets[0]], size)) *refused = true;
+  }
+
+  Walk walk;
+  const int64_t* index;
+  int64_t size;
+  bool* refused;
+  Faults faults;
+};
+
+/// Returns a flag on the device, which later kernels can read, that says whether an index is bad.
+const bool* check_indices(Queue& queue, const View& index, int64_t size) {
+  Shape sizes = index.sizes;
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    if (index.strides[dim] == 0) sizes[dim] = 1;
+  }
+  const View distinct = reshaped(index, sizes, index.strides);
+  bool* refused = queue.scratch<bool>(1);
+  launch(queue, 1, ClearFlag{refused});
+  Walk::cover({distinct.sizes, std::array{&distinct}}, 1, [&](const Walk& walk) {
+    launch(queue, walk.threads(),
+           CheckIndices{walk, index.as<int64_t>(), size, refused, queue.faults()});
+  });
+  return refused;
+}
+
 /// Each thread applies the updates of one line along the axis. No two lines share a destination.
 template <class T>
 struct ScatterByLine {
   WICK_DEVICE void operator()(int64_t thread) const {
+    if (*refused) return;
     const Walk::Offsets offsets = indexed.walk.at(thread).offsets;
     for (int64_t k = 0; k < length; ++k) {
       const int64_t at = indexed.follow(offsets, k * index_step);
-      if (at < 0) continue;
       y.set(at, kernel::combine(kind, y.get<T>(at), terms.get<T>(offsets[0] + k * term_step)));
     }
   }
 
   kernel::Scatter::Kind kind;
   Indexed indexed;
+  const bool* refused;
   Memory y;
   Memory terms;
   int64_t length;
@@ -86,8 +123,7 @@ struct SortedScatter {
   Indexed indexed;
   bool shared;
   int64_t count;
-  /// The key of a term whose index is out of range.
-  int64_t invalid_key;
+  const bool* refused;
 };
 
 /// Lists each update, with its destination as the key and its own offset as the value.
@@ -97,8 +133,7 @@ struct KeyByDestination {
     const int64_t k = plan.shared ? thread : thread / walk.threads();
     Walk::Offsets offsets = walk.at(plan.shared ? 0 : thread - k * walk.threads()).offsets;
     if (plan.shared) offsets = {0, offsets[1], 0};
-    const int64_t at = plan.indexed.follow(offsets, k * index_step);
-    pairs.keys[thread] = at >= 0 ? at : plan.invalid_key;
+    pairs.keys[thread] = *plan.refused ? 0 : plan.indexed.follow(offsets, k * index_step);
     pairs.values[thread] = offsets[0] + k * term_step;
   }
 
@@ -112,10 +147,10 @@ struct KeyByDestination {
 template <class T>
 struct ScatterSorted {
   WICK_DEVICE void operator()(int64_t thread) const {
+    if (*plan.refused) return;
     const Walk& walk = plan.indexed.walk;
     const int64_t first = plan.shared ? thread / walk.threads() : thread;
     const std::uint64_t key = pairs.keys[first];
-    if (const std::uint64_t invalid_key = plan.invalid_key; key == invalid_key) return;
     if (first > 0 && pairs.keys[first - 1] == key) return;
     const Walk::Offsets line =
         plan.shared ? walk.at(thread - first * walk.threads()).offsets : Walk::Offsets{};
@@ -192,23 +227,23 @@ void run(Queue& queue, const kernel::Scatter& scatter, const Operands& operands)
   const bool shared = is_the_same_on_each_line(index, axis);
   const bool by_line =
       length == 1 || (!rounds && (length <= kShortLine || index.count / length >= kManyLines));
+  const bool* refused = check_indices(queue, index, y.sizes[axis]);
   cover(queue, terms, index, y, axis, axis, [&](const Indexed& indexed) {
     visit_number(y.dtype, [&]<class T>(T) {
       const int64_t lines = indexed.walk.threads();
       if (by_line) {
         launch(queue, lines,
-               ScatterByLine<T>{scatter.kind, indexed, y, terms, length, index.strides[axis],
-                                terms.strides[axis]});
+               ScatterByLine<T>{scatter.kind, indexed, refused, y, terms, length,
+                                index.strides[axis], terms.strides[axis]});
         return;
       }
-      const SortedScatter plan{indexed, shared, shared ? length : lines * length,
-                               extent(y.sizes, y.strides)};
+      const SortedScatter plan{indexed, shared, shared ? length : lines * length, refused};
       const driver::Pairs listed = queue.scratch_pairs(plan.count);
       const driver::Pairs sorted = queue.scratch_pairs(plan.count);
       launch(queue, plan.count,
              KeyByDestination{plan, listed, index.strides[axis], terms.strides[axis]});
       driver::sort(queue, sorted, listed, plan.count,
-                   std::bit_width(static_cast<std::uint64_t>(plan.invalid_key)));
+                   std::bit_width(static_cast<std::uint64_t>(extent(y.sizes, y.strides))));
       launch(queue, lines * length, ScatterSorted<T>{scatter.kind, plan, sorted, y, terms});
     });
   });
