@@ -15,6 +15,7 @@ option(WICK_BUILD_BENCH "Add the benchmark, which the default target leaves out"
 option(WICK_SELF_CONTAINED "Build one library with all its dependencies, as tools/cross/build.sh does" OFF)
 option(WICK_WERROR "Treat warnings as errors" OFF)
 set(WICK_CUDA AUTO CACHE STRING "Build the CUDA plug-in: ON, OFF, or AUTO for if nvcc and cuDNN are found")
+option(WICK_CUDA_ALL_CARDS "Compile the CUDA plug-in for every GPU from the T4 on, as a package needs" OFF)
 set(WICK_MPI AUTO CACHE STRING "Build the MPI plug-in: ON, OFF, or AUTO for if MPI is found")
 
 if(WICK_SELF_CONTAINED)

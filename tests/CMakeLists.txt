@@ -79,8 +79,14 @@ foreach(test kernel autograd ops distributions nn optim data training models gpu
 endforeach()
 
 if(TARGET wick_cuda_descriptors)
-  add_executable(wick_cuda_tests cuda/descriptors_test.cpp)
-  target_link_libraries(wick_cuda_tests PRIVATE wick_cuda_descriptors wick::wick_static GTest::gmock_main)
+  add_executable(wick_cuda_tests cuda/descriptors_test.cpp cuda/opening_test.cpp)
+  # The tests read attributes back, with functions that the plug-in does not load.
+  target_link_libraries(wick_cuda_tests PRIVATE wick_cuda_descriptors wick::wick_static GTest::gmock_main
+    ${CUDA_cublasLt_LIBRARY})
+  add_library(wick_stand_in MODULE EXCLUDE_FROM_ALL cuda/stand_in.cpp)
+  set_target_properties(wick_stand_in PROPERTIES LIBRARY_OUTPUT_DIRECTORY stand_in)
+  add_dependencies(wick_cuda_tests wick_stand_in)
+  target_compile_definitions(wick_cuda_tests PRIVATE WICK_STAND_IN="$<TARGET_FILE:wick_stand_in>")
   target_compile_options(wick_cuda_tests PRIVATE -O0)
   add_dependencies(wick_tests wick_cuda_tests)
   add_test(NAME cuda.descriptors COMMAND wick_cuda_tests)

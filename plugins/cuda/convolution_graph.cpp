@@ -112,8 +112,8 @@ std::vector<Descriptor> configurations(const Target& target, const Descriptor& g
       search.read(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_TYPE_BACKEND_DESCRIPTOR, 0, nullptr));
 }
 
-// The graph API has no switch for TF32 or determinism, so engines are filtered by their numerical
-// notes.
+// The graph API has no switch for TF32, for determinism or for the precision of partial sums, so
+// engines are filtered by their numerical notes.
 bool is_allowed(const Descriptor& configuration, const Convolution::Problem& problem,
                 bool deterministic) {
   const Descriptor engine = read_descriptors(configuration, CUDNN_ATTR_ENGINECFG_ENGINE,
@@ -125,6 +125,7 @@ bool is_allowed(const Descriptor& configuration, const Convolution::Problem& pro
   const bool exact = problem.dtype == DType::Float32 && !problem.tf32;
   return std::none_of(notes.begin(), notes.begin() + count, [&](cudnnBackendNumericalNote_t note) {
     return note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS ||
+           note == CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION ||
            (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && exact) ||
            (note == CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC && deterministic);
   });
@@ -214,7 +215,7 @@ bool offer_plans(const Target& target, const Convolution::Problem& problem, bool
       if (cudnnBackendFinalize(plan.get()) != CUDNN_STATUS_SUCCESS) continue;
       int64_t bytes = 0;
       plan.read(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64, 1, &bytes);
-      if (take({graph, plan, bytes})) return true;
+      if (take({graph, configuration, plan, bytes})) return true;
     }
   }
   return false;

@@ -47,6 +47,7 @@ struct Target {
 struct ConvolutionPlan {
   /// This keeps alive the graph that the plan was built from.
   Descriptor graph;
+  Descriptor configuration;
   Descriptor plan;
   int64_t workspace_bytes;
 };

@@ -17,6 +17,11 @@ using cuda::check;
 /// needs.
 constexpr int64_t kMostWorkspaceBytes = 32 << 20;
 
+/// Whether cuBLASLt cannot do this product, or not on this card, as with bfloat16 before Ampere.
+bool is_refusal(cublasStatus_t status) {
+  return status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH;
+}
+
 struct Plan {
   cuda::MatmulDescriptors descriptors;
   /// Empty if there is no algorithm.
@@ -45,11 +50,9 @@ Plan make_plan(cublasLtHandle_t handle, const Matmul& call) {
   const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
       handle, &described.operation, &described.a, &described.b, &described.d, &described.d,
       &described.preference, 1, &best, &found);
-  // cuBLASLt uses either status to say that it lacks an epilogue for a dtype.
+  // cuBLASLt may also call an epilogue that it lacks for a dtype an invalid value.
   const bool fuses = call.problem.has_bias || call.problem.activation != Matmul::Activation::None;
-  if (status == CUBLAS_STATUS_NOT_SUPPORTED || (fuses && status == CUBLAS_STATUS_INVALID_VALUE)) {
-    return plan;
-  }
+  if (is_refusal(status) || (fuses && status == CUBLAS_STATUS_INVALID_VALUE)) return plan;
   check(status, "choosing an algorithm");
   if (found > 0) plan.choice = best;
   return plan;
@@ -81,7 +84,7 @@ bool driver::multiply(Queue& queue, const Matmul& call) {
       library.handle, &described.operation, cuda::scale_factor(dtype, true), call.a, &described.a,
       call.b, &described.b, cuda::scale_factor(dtype, adds), adds ? call.c : call.d, &described.d,
       call.d, &described.d, &plan.choice->algo, workspace, bytes, cuda::handle_of(queue.stream()));
-  if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
+  if (is_refusal(status)) return false;
   check(status, "a product");
   return true;
 }

@@ -1,12 +1,33 @@
 // Implements the memory, streams, events and graphs of gpu/driver.hpp with the CUDA runtime API.
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "base/fail.hpp"
+#include "cuda/cards.hpp"
+#include "cuda/libraries.hpp"
 #include "cuda/status.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/queue.hpp"
 
 namespace wick::gpu {
+
+namespace {
+
+struct KnownCard {
+  int capability;
+  /// Why the card cannot be used, if it cannot.
+  std::string refusal;
+};
+
+/// `driver::open` fills this in, and nothing changes it afterwards.
+std::vector<KnownCard>& known_cards() {
+  static auto* const cards = new std::vector<KnownCard>;
+  return *cards;
+}
+
+}  // namespace
 
 namespace cuda {
 
@@ -18,7 +39,11 @@ void check(cudaError_t status, const char* what) {
        "{} failed in CUDA: {} ({})", what, cudaGetErrorString(status), cudaGetErrorName(status));
 }
 
-void use(int device) { check(cudaSetDevice(device), "choosing the device"); }
+void use(int device) {
+  if (const std::string& refusal = known_cards()[device].refusal; !refusal.empty())
+    fail(ErrorKind::Device, "cuda:{} is not available: {}", device, refusal);
+  check(cudaSetDevice(device), "choosing the device");
+}
 
 void launch_kernel(Stream stream, const void* kernel, unsigned blocks, void** arguments) {
   use(stream.device);
@@ -51,14 +76,43 @@ namespace {
 using cuda::check;
 using cuda::handle_of;
 using cuda::use;
+using cuda::version_text;
 
 cudaEvent_t handle_of(Event event) { return static_cast<cudaEvent_t>(event.handle); }
-
-std::string version_text(int version) { return text("{}.{}", version / 1000, version % 1000 / 10); }
 
 /// For a call whose failure is harmless, or comes from the end of the process.
 void ignore(cudaError_t status) {
   if (status != cudaSuccess) cudaGetLastError();
+}
+
+/// Whether an allocation succeeded. It throws for any failure but a lack of memory.
+bool had_room(cudaError_t status) {
+  if (status != cudaErrorMemoryAllocation) check(status, "an allocation");
+  ignore(status);
+  return status == cudaSuccess;
+}
+
+/// Reading a card's properties creates no context on it.
+KnownCard examine(int device) {
+  cudaDeviceProp properties{};
+  if (const cudaError_t status = cudaGetDeviceProperties(&properties, device);
+      status != cudaSuccess) {
+    ignore(status);
+    return {0, text("the driver cannot describe the GPU: {}", cudaGetErrorString(status))};
+  }
+  const int capability = properties.major * 10 + properties.minor;
+  return {capability, cuda::reason_to_refuse({properties.name, capability, host().driver_version},
+                                             {WICK_CUDA_ARCHITECTURES, CUDART_VERSION})};
+}
+
+/// Says why nothing can run on any of the cards, or else is empty. A refused card beside a usable
+/// one keeps its number, so that the numbers stay CUDA's.
+std::string examine_all(int count) {
+  std::vector<KnownCard>& cards = known_cards();
+  for (int device = 0; device < count; ++device) cards.push_back(examine(device));
+  const auto is_usable = [](const KnownCard& card) { return card.refusal.empty(); };
+  return std::ranges::any_of(cards, is_usable) ? cuda::loaded_libraries().failure
+                                               : cards[0].refusal;
 }
 
 }  // namespace
@@ -75,7 +129,10 @@ int open(std::string& reason) {
   }
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess && count > 0) return count;
+  if (status == cudaSuccess && count > 0) {
+    reason = examine_all(count);
+    return reason.empty() ? count : 0;
+  }
   reason = status == cudaSuccess || status == cudaErrorNoDevice
                ? "the NVIDIA driver finds no GPU: is CUDA_VISIBLE_DEVICES hiding it?"
                : text("the NVIDIA driver does not start: {}", cudaGetErrorString(status));
@@ -88,23 +145,29 @@ std::string device_name(int device) {
   return properties.name;
 }
 
+int capability(int device) { return known_cards()[device].capability; }
+
 void* allocate(int device, int64_t bytes) {
-  if (device != kHost) use(device);
+  use(device);
   void* memory = nullptr;
-  const cudaError_t status =
-      device == kHost ? cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
-                      : cudaMalloc(&memory, bytes);
-  if (status == cudaErrorMemoryAllocation) {
-    ignore(status);
-    return nullptr;
-  }
-  check(status, "an allocation");
-  return memory;
+  return had_room(cudaMalloc(&memory, bytes)) ? memory : nullptr;
 }
 
 void release(int device, void* memory) noexcept {
-  if (device != kHost) ignore(cudaSetDevice(device));
-  ignore(device == kHost ? cudaFreeHost(memory) : cudaFree(memory));
+  ignore(cudaSetDevice(device));
+  ignore(cudaFree(memory));
+}
+
+void* allocate_pinned(int device, int64_t bytes) {
+  use(device);
+  void* memory = nullptr;
+  constexpr unsigned kForEveryDevice = cudaHostAllocPortable | cudaHostAllocMapped;
+  return had_room(cudaHostAlloc(&memory, bytes, kForEveryDevice)) ? memory : nullptr;
+}
+
+void release_pinned(int device, void* memory) noexcept {
+  ignore(cudaSetDevice(device));
+  ignore(cudaFreeHost(memory));
 }
 
 int64_t free_bytes(int device) {
@@ -133,6 +196,11 @@ void discard(Stream stream) noexcept {
 void synchronize(Stream stream) {
   use(stream.device);
   check(cudaStreamSynchronize(handle_of(stream)), "earlier work");
+}
+
+void synchronize_device(int device) {
+  use(device);
+  check(cudaDeviceSynchronize(), "earlier work");
 }
 
 void connect(int from, int to) {
@@ -217,7 +285,8 @@ void launch_graph(Stream stream, void* graph) {
   check(cudaGraphLaunch(static_cast<cudaGraphExec_t>(graph), handle_of(stream)), "a replay");
 }
 
-void discard_graph(void* graph) noexcept {
+void discard_graph(int device, void* graph) noexcept {
+  ignore(cudaSetDevice(device));
   ignore(cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(graph)));
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/device_types.hpp"
 #include "base/fail.hpp"
+#include "gpu/gpu.hpp"
 
 namespace wick::gpu {
 namespace {
@@ -31,8 +32,21 @@ int64_t capacity_for(int64_t bytes) {
        name_of(driver::type()), device, bytes, driver::free_bytes(device), held);
 }
 
+void* take_from_driver(int device, int64_t bytes) {
+  return device == driver::kHost ? driver::allocate_pinned(gpu_in_use(), bytes)
+                                 : driver::allocate(device, bytes);
+}
+
 std::mutex capture_mutex;
 int open_captures = 0;
+
+/// Waits for all of a device's work, and returns true, unless a capture is open.
+bool try_synchronize(int device) {
+  const std::scoped_lock lock(capture_mutex);
+  if (open_captures > 0) return false;
+  driver::synchronize_device(device);
+  return true;
+}
 
 }  // namespace
 
@@ -52,6 +66,7 @@ void Allocator::capture_ends() noexcept {
 void* Allocator::allocate(int64_t bytes, Stream home, bool captured) {
   const std::scoped_lock lock(mutex_);
   if (bytes > INT64_MAX / 2) fail_memory(device_, bytes, stats_.allocated_bytes);
+  settle();
   collect(false);
   const int64_t capacity = capacity_for(bytes);
   Block* block = nullptr;
@@ -70,10 +85,10 @@ void* Allocator::allocate(int64_t bytes, Stream home, bool captured) {
 }
 
 Allocator::Block& Allocator::new_block(int64_t capacity, Stream home, bool captured) {
-  void* memory = driver::allocate(device_, capacity);
+  void* memory = take_from_driver(device_, capacity);
   if (memory == nullptr) {
     trim(0);
-    memory = driver::allocate(device_, capacity);
+    memory = take_from_driver(device_, capacity);
   }
   if (memory == nullptr) fail_memory(device_, capacity, stats_.allocated_bytes);
   auto* data = static_cast<std::byte*>(memory);
@@ -90,7 +105,9 @@ void Allocator::release(void* memory) noexcept {
     for (const Stream user : std::exchange(block.users, {})) {
       block.awaited.push_back(driver::record(user, false));
     }
-    if (block.awaited.empty()) {
+    if (owes_wait_ && !block.captured) {
+      set_aside_.push_back(&block);
+    } else if (block.awaited.empty()) {
       add_to_free_list(block);
     } else {
       waiting_.push_back(&block);
@@ -103,6 +120,19 @@ void Allocator::release(void* memory) noexcept {
 
 void Allocator::add_to_free_list(Block& block) {
   free_[{block.home.handle, block.capacity}].push_back(&block);
+}
+
+void Allocator::wait_for_other_libraries() {
+  if (try_synchronize(device_)) return;
+  const std::scoped_lock lock(mutex_);
+  owes_wait_ = true;
+}
+
+void Allocator::settle() {
+  if (!owes_wait_ || !try_synchronize(device_)) return;
+  waiting_.insert(waiting_.end(), set_aside_.begin(), set_aside_.end());
+  set_aside_.clear();
+  owes_wait_ = false;
 }
 
 void Allocator::collect(bool waits) {
@@ -118,6 +148,7 @@ void Allocator::collect(bool waits) {
 }
 
 void Allocator::trim(int64_t most) {
+  settle();
   const std::scoped_lock lock(capture_mutex);
   if (open_captures > 0) return;
   collect(true);
@@ -125,8 +156,12 @@ void Allocator::trim(int64_t most) {
     for (; stats_.cached_bytes > most && !blocks.empty() && !blocks.back()->captured;
          blocks.pop_back()) {
       const Block& block = *blocks.back();
-      if (device_ != driver::kHost) driver::synchronize(block.home);
-      driver::release(device_, block.data);
+      if (device_ == driver::kHost) {
+        driver::release_pinned(gpu_in_use(), block.data);
+      } else {
+        driver::synchronize(block.home);
+        driver::release(device_, block.data);
+      }
       stats_.cached_bytes -= block.capacity;
       blocks_.erase(blocks_.find(block.data));
     }

@@ -28,6 +28,11 @@ class Allocator : detail::Pinned {
   /// allocators are ignored.
   void note_use(const void* address, Stream stream);
 
+  /// Makes sure that no block is reused while work that is now queued on the device may use it,
+  /// even on another library's stream. It waits for the device. That would break a capture, so
+  /// during one, freed blocks are set aside, and the first allocation after it waits instead.
+  void wait_for_other_libraries();
+
   /// Gives all of a graph's blocks to another stream. The device must be idle.
   void hand_over(Stream graph, Stream heir) noexcept;
 
@@ -55,6 +60,8 @@ class Allocator : detail::Pinned {
 
   Block& new_block(int64_t capacity, Stream home, bool captured);
   void add_to_free_list(Block& block);
+  /// Does the wait that `wait_for_other_libraries` put off, if it now can.
+  void settle();
   /// Moves waiting blocks whose events have completed to the free lists. With `waits`, it waits for
   /// all.
   void collect(bool waits);
@@ -67,6 +74,9 @@ class Allocator : detail::Pinned {
   std::map<FreeListKey, std::vector<Block*>> free_;
   /// Freed blocks that other streams may still be using, the oldest first.
   std::deque<Block*> waiting_;
+  /// Whether a wait for other libraries was put off, and the blocks that have been freed since.
+  bool owes_wait_ = false;
+  std::vector<Block*> set_aside_;
   MemoryStats stats_;
   int64_t limit_;
 };

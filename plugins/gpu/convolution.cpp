@@ -40,7 +40,7 @@ int64_t images_at_once(const kernel::Conv& conv, const View& x, const View& w, c
 }
 
 Convolution translate(const kernel::Conv& conv, const View& x, const View& w, const View& y,
-                      int64_t first, int64_t images) {
+                      int64_t first, int64_t images, bool has_tf32) {
   const auto start = [&](const View& batch) {
     return batch.data + first * (batch.count / batch.sizes[0]) * element_size(batch.dtype);
   };
@@ -51,7 +51,7 @@ Convolution translate(const kernel::Conv& conv, const View& x, const View& w, co
   const auto& [down, across] = conv.windows;
   return {{conv.pass,
            x.dtype,
-           x.dtype == DType::Float32 && host().switches->cudnn_tf32,
+           x.dtype == DType::Float32 && has_tf32 && host().switches->cudnn_tf32,
            layout(x),
            channels_last_layout(w.sizes, w.data),
            layout(y),
@@ -67,14 +67,24 @@ Convolution translate(const kernel::Conv& conv, const View& x, const View& w, co
 void convolve_in_pieces(Queue& queue, const kernel::Conv& conv, const View& x, const View& w,
                         const View& y) {
   const int64_t batch = x.sizes[0];
+  const bool has_tf32 = driver::capability(queue.stream().device) >= driver::kAmpere;
   const int64_t piece = images_at_once(conv, x, w, y);
   const bool adds_up = conv.pass == Pass::WeightGrad && piece < batch;
   const View share = adds_up ? scratch_like(queue, w, w.strides) : w;
   for (int64_t first = 0; first < batch; first += piece) {
     const int64_t images = std::min(piece, batch - first);
-    driver::convolve(queue, translate(conv, x, first == 0 ? w : share, y, first, images));
+    driver::convolve(queue, translate(conv, x, first == 0 ? w : share, y, first, images, has_tf32));
     if (adds_up && first > 0) run_epilogue(queue, w, w, {}, share, {});
   }
+}
+
+void check_card_takes(DType dtype, int device) {
+  const int capability = driver::capability(device);
+  if (dtype != DType::BFloat16 || capability >= driver::kAmpere) return;
+  fail(ErrorKind::DType,
+       "a bfloat16 convolution needs a GPU of compute capability 8.0 or later, but the {} has "
+       "{}.{}: use float16 or float32",
+       driver::device_name(device), capability / 10, capability % 10);
 }
 
 }  // namespace
@@ -84,6 +94,7 @@ void run(Queue& queue, const kernel::Conv& conv, const Operands& operands) {
   const View& x = conv.pass == Pass::InputGrad ? operands.out() : operands.in(0);
   const View& weight = for_weight ? operands.out() : operands.in(1);
   const View& y = conv.pass == Pass::Forward ? operands.out() : operands.in(for_weight ? 1 : 0);
+  check_card_takes(x.dtype, queue.stream().device);
 
   const std::array strides = channels_last_layout(weight.sizes, nullptr).strides;
   const bool repacks = !has_strides(weight, strides);

@@ -23,6 +23,9 @@ namespace driver {
 /// Stands for pinned memory where a device is asked for.
 constexpr int kHost = kernel::Place::kHost;
 
+/// The first compute capability that has bfloat16 and TF32 arithmetic.
+constexpr int kAmpere = 80;
+
 struct Event {
   int device;
   void* handle;
@@ -32,11 +35,18 @@ DeviceType type();
 /// Returns the number of devices. If that is 0, it sets `reason`.
 int open(std::string& reason);
 std::string device_name(int device);
+/// The compute capability, written as in the name of an architecture: 75 for sm_75.
+int capability(int device);
 
-/// Returns null if memory has run out. Pinned memory has the same address on every device.
+/// Returns null if memory has run out.
 void* allocate(int device, int64_t bytes);
 void release(int device, void* memory) noexcept;
 int64_t free_bytes(int device);
+
+/// Pinned memory has the same address on every device. These calls still need a CUDA context, and
+/// use that of `device`, which they create if there is none.
+void* allocate_pinned(int device, int64_t bytes);
+void release_pinned(int device, void* memory) noexcept;
 
 /// Hooks for the simulator's memory checks, which do nothing on CUDA. `lend` says that a block is
 /// being handed out for `bytes`, and `inspect` that the work just queued uses an address.
@@ -47,6 +57,8 @@ void inspect(Stream stream, const void* address);
 Stream new_stream(int device);
 void discard(Stream stream) noexcept;
 void synchronize(Stream stream);
+/// Waits for every stream of the device, those of other libraries too. No capture may be open.
+void synchronize_device(int device);
 /// Enables peer-to-peer copies between two devices, if they support them.
 void connect(int from, int to);
 /// Queues a copy between any two memories. It may block the host if one is pageable host memory.
@@ -63,7 +75,7 @@ double milliseconds_between(Event start, Event end);
 void begin_capture(Stream stream);
 void* end_capture(Stream stream);
 void launch_graph(Stream stream, void* graph);
-void discard_graph(void* graph) noexcept;
+void discard_graph(int device, void* graph) noexcept;
 
 /// Returns false, with nothing queued, if cuBLASLt has no algorithm for the problem.
 bool multiply(Queue& queue, const Matmul& call);

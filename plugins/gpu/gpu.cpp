@@ -20,14 +20,21 @@ struct Current {
 
 constinit thread_local std::array<Current, kMostDevices> current{};
 
+constexpr int kNoGpu = -1;
+constinit thread_local int last_used = kNoGpu;
+constinit std::atomic<int> last_started = 0;
+
 }  // namespace
+
+int gpu_in_use() { return last_used != kNoGpu ? last_used : last_started.load(); }
 
 void Gpu::start() {
   std::call_once(started_, [this] {
     default_stream_ = driver::new_stream(index_);
-    void* memory = driver::allocate(driver::kHost, sizeof(Fault));
+    void* memory = driver::allocate_pinned(index_, sizeof(Fault));
     if (memory == nullptr) fail(ErrorKind::Memory, "there is no pinned memory to start a GPU with");
     fault_ = new (memory) Fault;
+    last_started = index_;
   });
 }
 
@@ -49,7 +56,9 @@ Stream Gpu::next_extra_stream() {
 
 Stream Gpu::current_stream() {
   void* chosen = current[index_].stream;
-  return chosen != nullptr ? Stream{index_, chosen} : default_stream();
+  const Stream stream = chosen != nullptr ? Stream{index_, chosen} : default_stream();
+  last_used = index_;
+  return stream;
 }
 
 void Gpu::use_stream(Stream stream, bool captured) const {

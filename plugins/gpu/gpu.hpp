@@ -10,6 +10,10 @@ namespace wick::gpu {
 
 constexpr int kMostDevices = 64;
 
+/// The GPU that this thread used last, or else one that another thread has started, or else the
+/// first. Calls that belong to no GPU borrow its context, because a new one takes device memory.
+int gpu_in_use();
+
 /// It makes no call to the driver until the device is first used.
 class Gpu : detail::Pinned {
  public:

@@ -70,8 +70,9 @@ Matmul translate_product(Queue& queue, const kernel::Gemm& gemm, const Operands&
       std::min({alignment_of_batch(y.data, d, y.dtype), alignment_of(c, kFullAlignment),
                 alignment_of(bias, kFullAlignment)});
   const bool single = y.dtype == DType::Float32 || y.dtype == DType::Complex64;
+  const bool has_tf32 = driver::capability(queue.stream().device) >= driver::kAmpere;
   return {{y.dtype,
-           single && host().switches->matmul_tf32,
+           single && has_tf32 && host().switches->matmul_tf32,
            batches,
            a_layout,
            b_layout,

@@ -127,6 +127,8 @@ class Plugin final : public kernel::Accelerator {
     } else if (non_blocking || bytes > kMostStagedBytes) {
       copy_with_host(gpus_[to.device], to, from, bytes, non_blocking);
     } else {
+      // Pinned memory is allocated in the context of the GPU that this thread used last.
+      gpus_[to.device].current_stream();
       const auto release = [this](void* memory) { pinned_.release(memory); };
       const std::unique_ptr<void, decltype(release)> stage(allocate_pinned(bytes), release);
       std::memcpy(stage.get(), from.data, bytes);
@@ -157,6 +159,7 @@ class Plugin final : public kernel::Accelerator {
   void drain(int device) noexcept override {
     try {
       gpus_[device].drain();
+      gpus_[device].allocator().wait_for_other_libraries();
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next call fails alike
     }
   }

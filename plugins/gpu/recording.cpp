@@ -24,7 +24,7 @@ Recording::~Recording() {
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // Either the captured code is already throwing, or the next call on the device will fail too.
   }
-  if (graph_ != nullptr) driver::discard_graph(graph_);
+  if (graph_ != nullptr) driver::discard_graph(stream_.device, graph_);
   gpu_.allocator().hand_over(stream_, previous_);
   driver::discard(stream_);
 }

@@ -29,6 +29,7 @@ using Graph = std::vector<Work>;
 constexpr int kMostPolls = 100;
 
 struct StreamState {
+  int device = 0;
   std::deque<Work> pending;
   int64_t started = 0;
   /// The polls that have failed since work last ran.
@@ -125,14 +126,17 @@ int open(std::string& /*reason*/) {
   if (const char* bytes = std::getenv("WICK_SIM_MEMORY")) {
     controls().memory_bytes = std::strtoll(bytes, nullptr, 10);
   }
+  controls().copy_on_foreign_stream = [](int device, void* to, const void* from, int64_t bytes) {
+    copy(new_stream(device), to, from, bytes);
+  };
   return kDevices;
 }
 
 std::string device_name(int /*device*/) { return "Simulated GPU"; }
+int capability(int /*device*/) { return controls().capability; }
 
 void* allocate(int device, int64_t bytes) {
   ++controls().waits;
-  if (device == kHost) return bytes <= int64_t{16} << 30 ? std::malloc(bytes) : nullptr;
   const std::scoped_lock lock(machine().mutex);
   return machine().memories[device].allocate(bytes, controls().memory_bytes);
 }
@@ -140,7 +144,18 @@ void* allocate(int device, int64_t bytes) {
 void release(int device, void* memory) noexcept {
   ++controls().waits;
   const std::scoped_lock lock(machine().mutex);
-  device == kHost ? std::free(memory) : machine().memories[device].release(memory);
+  machine().memories[device].release(memory);
+}
+
+void* allocate_pinned(int device, int64_t bytes) {
+  ++controls().waits;
+  controls().pinned_through = device;
+  return bytes <= int64_t{16} << 30 ? std::malloc(bytes) : nullptr;
+}
+
+void release_pinned(int /*device*/, void* memory) noexcept {
+  ++controls().waits;
+  std::free(memory);
 }
 
 int64_t free_bytes(int device) {
@@ -168,7 +183,8 @@ void inspect(Stream stream, const void* address) {
 Stream new_stream(int device) {
   const std::scoped_lock lock(machine().mutex);
   std::vector<StreamState*>& spare = machine().spare_queues;
-  if (spare.empty()) return {device, &machine().queues.emplace_back()};
+  if (spare.empty()) spare.push_back(&machine().queues.emplace_back());
+  spare.back()->device = device;
   const Stream stream{device, spare.back()};
   spare.pop_back();
   return stream;
@@ -184,6 +200,14 @@ void synchronize(Stream stream) {
   const std::scoped_lock lock(machine().mutex);
   StreamState& queue = uncaptured(stream);
   machine().run(queue, queue.end());
+}
+
+void synchronize_device(int device) {
+  ++controls().waits;
+  const std::scoped_lock lock(machine().mutex);
+  for (StreamState& queue : machine().queues) {
+    if (queue.device == device) machine().run(uncaptured({device, &queue}), queue.end());
+  }
 }
 
 void connect(int /*from*/, int /*to*/) {}
@@ -244,7 +268,7 @@ void launch_graph(Stream stream, void* graph) {
   });
 }
 
-void discard_graph(void* graph) noexcept { delete static_cast<Graph*>(graph); }
+void discard_graph(int /*device*/, void* graph) noexcept { delete static_cast<Graph*>(graph); }
 
 int64_t most_convolution_elements() { return controls().most_convolution_elements; }
 

@@ -67,7 +67,12 @@ Managed* export_as(const Tensor& x) {
                          held->layout.strides.data(),
                          0};
   held->managed.context = held;
-  held->managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->context); };
+  held->managed.deleter = [](Managed* self) {
+    const std::unique_ptr<Export> returned(static_cast<Export*>(self->context));
+    // The consumer may let go while its kernels are still queued, on a stream of its own.
+    if (const Device device = returned->tensor.device(); !device.is_cpu())
+      accelerator_of(device).drain(device.index());
+  };
   return &held->managed;
 }
 

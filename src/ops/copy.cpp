@@ -39,6 +39,13 @@ std::vector<Tensor> all_raised_to_rank(std::vector<Tensor> tensors, int64_t rank
 // PyTorch's `cat` accepts an empty 1-d tensor among tensors of any shape.
 bool is_placeholder(const Tensor& x) { return x.dim() == 1 && x.numel() == 0; }
 
+/// Pinned memory is allocated in the CUDA context of the GPU that the thread used last, so this
+/// uses `gpu` first.
+Tensor pinned_through(Device gpu, const Tensor& x, DType dtype) {
+  accelerator_of(gpu).current_stream(gpu.index());
+  return allocate_pinned_like(x, dtype, gpu);
+}
+
 }  // namespace
 
 Tensor to(const Tensor& x, Device device, DType dtype, const ToOptions& options) {
@@ -48,10 +55,9 @@ Tensor to(const Tensor& x, Device device, DType dtype, const ToOptions& options)
       (format == MemoryFormat::Preserve || has_strides(x, strides_in(format, x)))) {
     return x;
   }
-  Tensor y =
-      options.non_blocking && device.is_cpu() && !x.device().is_cpu()
-          ? alias(allocate_pinned_like(x, dtype, x.device()), {x.shape(), strides_in(format, x)})
-          : allocate(x.shape(), strides_in(format, x), dtype, device);
+  Tensor y = options.non_blocking && device.is_cpu() && !x.device().is_cpu()
+                 ? alias(pinned_through(x.device(), x, dtype), {x.shape(), strides_in(format, x)})
+                 : allocate(x.shape(), strides_in(format, x), dtype, device);
   transfer(y, x, options.non_blocking);
   record_identity(y, x);
   return y;
@@ -88,7 +94,9 @@ Tensor pin_memory(const Tensor& x, const PinOptions& options) {
   }
   const Device gpu = options.device.value_or(Device::cuda());
   if (x.is_pinned() && impl(x).storage->pinned_for == gpu.type()) return x;
-  Tensor y = allocate_pinned_like(x, x.dtype(), gpu);
+  // If no GPU is named, one that is already in use serves.
+  Tensor y =
+      options.device ? pinned_through(gpu, x, x.dtype()) : allocate_pinned_like(x, x.dtype(), gpu);
   launch(kernel::Copy{}, {y}, {x});
   record_identity(y, x);
   return y;

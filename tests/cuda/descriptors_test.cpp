@@ -2,6 +2,9 @@
 #include <gmock/gmock.h>
 #include <wick/error.hpp>
 
+#include <algorithm>
+
+#include "base/text.hpp"
 #include "cuda/convolution_graph.hpp"
 #include "cuda/matmul_descriptors.hpp"
 
@@ -98,6 +101,9 @@ std::vector<Convolution::Problem> problems() {
   std::vector<Convolution::Problem> all;
   for (const Pass pass : {Pass::Forward, Pass::InputGrad, Pass::WeightGrad}) {
     for (const DType dtype : {DType::Float32, DType::Float64, DType::Float16, DType::BFloat16}) {
+      // ResNet's first layer, for which cuDNN's first choice in float16 sums in low precision.
+      all.push_back(
+          problem_of(pass, dtype, {64, 3, 224, 224}, {64, 3, 7, 7}, {2, 2}, {3, 3}, {1, 1}));
       // One channel, an ordinary layer, depthwise, odd in every way, and a single element.
       all.push_back(
           problem_of(pass, dtype, {128, 1, 28, 28}, {32, 1, 3, 3}, {1, 1}, {1, 1}, {1, 1}));
@@ -124,24 +130,88 @@ TEST(Cudnn, TakesEachPassAndChecksItsSizes) {
 }
 
 #if CUDNN_VERSION >= 90800
-TEST(Cudnn, PlansEachPassForAnH100) {
-  const std::string json = R"({"deviceVer": 900, "multiProcessorCount": 132, "warpSize": 32,
-    "maxSharedMemoryPerBlock": 49152, "maxSharedMemoryPerBlockOptin": 232448,
-    "reservedSharedMemoryPerBlock": 1024, "maxRegistersPerSM": 65536, "maxCtasPerSM": 32,
-    "maxThreadsPerBlock": 1024, "maxBlockSize": [1024, 1024, 64], "maxThreadsPerSM": 2048,
-    "regsPerBlock": 65536, "totalGlobalMem": 85029158912, "smClockRateKHz": 1980000,
-    "l2CacheSize": 52428800, "maxGridSize": [2147483647, 65535, 65535], "memClockRateKHz": 2619000,
-    "supportCoopLaunch": 1, "pciDeviceId": 0, "isTccDriver": 0, "cudaDeviceId": 0, "driverVer": 13000,
-    "deviceName": "NVIDIA H100 80GB HBM3"})";
-  Descriptor card(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR);
-  card.set(CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR, std::ssize(json) + 1,
+/// The properties in which the cards differ.
+struct DescribedCard {
+  const char* name;
+  int version;
+  int processors;
+  int shared_bytes;
+  int threads_per_processor;
+  int cache_bytes;
+  int64_t memory_bytes;
+};
+
+constexpr DescribedCard kT4{"Tesla T4", 750, 40, 65536, 1024, 4194304, 15835660288};
+constexpr DescribedCard kA100{
+    "NVIDIA A100-SXM4-40GB", 800, 108, 166912, 2048, 41943040, 42298834944};
+constexpr DescribedCard kH100{
+    "NVIDIA H100 80GB HBM3", 900, 132, 232448, 2048, 52428800, 85029158912};
+
+Descriptor describe_card(const DescribedCard& card) {
+  const std::string json = text(
+      R"({{"deviceVer": {}, "multiProcessorCount": {}, "warpSize": 32,
+    "maxSharedMemoryPerBlock": 49152, "maxSharedMemoryPerBlockOptin": {},
+    "reservedSharedMemoryPerBlock": {}, "maxRegistersPerSM": 65536, "maxCtasPerSM": {},
+    "maxThreadsPerBlock": 1024, "maxBlockSize": [1024, 1024, 64], "maxThreadsPerSM": {},
+    "regsPerBlock": 65536, "totalGlobalMem": {}, "smClockRateKHz": 1500000,
+    "l2CacheSize": {}, "maxGridSize": [2147483647, 65535, 65535], "memClockRateKHz": 2619000,
+    "supportCoopLaunch": 1, "pciDeviceId": 0, "isTccDriver": 0, "cudaDeviceId": 0,
+    "driverVer": 13000, "deviceName": "{}"}})",
+      card.version, card.processors, card.shared_bytes, card.version < 800 ? 0 : 1024,
+      card.threads_per_processor / 64, card.threads_per_processor, card.memory_bytes,
+      card.cache_bytes, card.name);
+  return Descriptor(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)
+      .set(CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR, std::ssize(json) + 1,
            json.c_str())
       .finalize();
-  for (const Convolution::Problem& problem : problems()) {
-    EXPECT_TRUE(offer_plans({nullptr, &card}, problem, true,
-                            [](const ConvolutionPlan& plan) { return plan.workspace_bytes >= 0; }))
-        << "pass " << static_cast<int>(problem.pass) << ", " << problem.dtype << ", "
-        << Shape(problem.x.sizes);
+}
+
+std::string label(const DescribedCard& card, const Convolution::Problem& problem) {
+  return text("{}, pass {}, {}, {}", card.name, static_cast<int>(problem.pass), problem.dtype,
+              Shape(problem.x.sizes));
+}
+
+TEST(Cudnn, PlansEachPassForAT4AnA100AndAnH100) {
+  for (const DescribedCard& card : {kT4, kA100, kH100}) {
+    const Descriptor properties = describe_card(card);
+    const auto has_plan = [&](const Convolution::Problem& problem) {
+      return offer_plans({nullptr, &properties}, problem, true,
+                         [](const ConvolutionPlan& plan) { return plan.workspace_bytes >= 0; });
+    };
+    const bool is_ampere_or_later = card.version >= 800;
+    for (Convolution::Problem problem : problems()) {
+      // The plug-in refuses these itself, before it asks cuDNN.
+      if (!is_ampere_or_later && problem.dtype == DType::BFloat16) continue;
+      EXPECT_TRUE(has_plan(problem)) << label(card, problem);
+      problem.tf32 = is_ampere_or_later && problem.dtype == DType::Float32;
+      EXPECT_TRUE(!problem.tf32 || has_plan(problem)) << label(card, problem) << " with TF32";
+    }
+  }
+}
+
+bool sums_in_low_precision(const ConvolutionPlan& plan) {
+  const Descriptor engine(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
+  cudnnBackendDescriptor_t handle = engine.get();
+  plan.configuration.read(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1,
+                          static_cast<void*>(&handle));
+  std::vector<cudnnBackendNumericalNote_t> notes(CUDNN_NUMERICAL_NOTE_TYPE_COUNT);
+  notes.resize(engine.read(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
+                           std::ssize(notes), notes.data()));
+  return std::ranges::count(notes, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION) > 0;
+}
+
+TEST(Cudnn, OffersNoPlanThatSumsFloat16InLowPrecision) {
+  for (const DescribedCard& card : {kT4, kA100, kH100}) {
+    const Descriptor properties = describe_card(card);
+    for (const Convolution::Problem& problem : problems()) {
+      if (problem.dtype != DType::Float16) continue;
+      int offered = 0;
+      offer_plans({nullptr, &properties}, problem, false, [&](const ConvolutionPlan& plan) {
+        EXPECT_FALSE(sums_in_low_precision(plan)) << label(card, problem);
+        return ++offered == 3;
+      });
+      EXPECT_GT(offered, 0) << label(card, problem);
+    }
   }
 }
 #endif

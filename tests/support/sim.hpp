@@ -15,6 +15,7 @@ class SimTest : public testing::Test {
   void TearDown() override {
     controls.memory_bytes = sim::Controls().memory_bytes.load();
     controls.most_convolution_elements = sim::Controls().most_convolution_elements.load();
+    controls.capability = sim::Controls().capability.load();
   }
 
   /// How often `action` makes the host wait, or call the driver's allocator.
