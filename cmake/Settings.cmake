@@ -24,6 +24,18 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 
+# The library refuses a plug-in that was built from other versions of these headers, in which a
+# kernel's bytes or an enumerator might mean something else.
+set(hashes "")
+foreach(header include/wick/device.hpp include/wick/dtype.hpp include/wick/error.hpp src/kernel/formula.hpp
+    src/kernel/kernels.hpp src/kernel/packing.hpp src/kernel/plugin_table.h src/kernel/transport.hpp)
+  file(SHA256 ${PROJECT_SOURCE_DIR}/${header} hash)
+  string(APPEND hashes ${hash})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${header})
+endforeach()
+string(SHA256 fingerprint ${hashes})
+set(plugin_identity WICK_VERSION="${PROJECT_VERSION}" WICK_PLUGIN_FINGERPRINT="${fingerprint}")
+
 # -O3 costs build time and size, and gains nothing outside the few files that ask for it.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 

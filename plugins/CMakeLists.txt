@@ -6,12 +6,12 @@ file(GLOB kernel_sources CONFIGURE_DEPENDS gpu/kernels/*.cpp)
 set(borrowed base/dtype base/scalar base/shape base/sizes base/text kernel/domain kernel/loop_plan)
 list(TRANSFORM borrowed REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")
 
-set_source_files_properties(gpu/plugin.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
 list(APPEND host_sources ${borrowed})
-wick_unite(host_sources ALONE "^src/base/text")
+wick_unite(host_sources ALONE "^(src/base/text|plugins/gpu/plugin)")
 wick_unite(kernel_sources)
 
-add_library(wick_gpu OBJECT EXCLUDE_FROM_ALL ${host_sources})
+set_source_files_properties(table/gpu.cpp PROPERTIES COMPILE_DEFINITIONS "${plugin_identity}")
+add_library(wick_gpu OBJECT EXCLUDE_FROM_ALL ${host_sources} table/gpu.cpp)
 target_include_directories(wick_gpu PUBLIC . ../src ../include)
 target_link_libraries(wick_gpu PUBLIC wick_fmt Threads::Threads)
 

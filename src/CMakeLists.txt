@@ -1,7 +1,8 @@
 wick_find_sources(sources)
 
 set_source_files_properties(tensor/devices.cpp PROPERTIES COMPILE_DEFINITIONS WICK_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(tensor/plugins.cpp PROPERTIES COMPILE_DEFINITIONS WICK_BIN_TO_LIB="${bin_to_lib}")
+set_source_files_properties(tensor/plugin_files.cpp PROPERTIES
+  COMPILE_DEFINITIONS "WICK_BIN_TO_LIB=\"${bin_to_lib}\";${plugin_identity}")
 # Plain loops that the compiler should vectorise.
 set_source_files_properties(cpu/copy.cpp cpu/gemm/packed_bfloat16.cpp cpu/nonzero.cpp cpu/reduce.cpp
   cpu/linalg/complex_rows.cpp cpu/linalg/condensed_forms.cpp cpu/linalg/elimination.cpp

@@ -3,9 +3,11 @@
 // either: their signatures are stable across NCCL 2.
 #include <dlfcn.h>
 
+#include <array>
+
 #include "base/fail.hpp"
-#include "kernel/transport.hpp"
 #include "status.hpp"
+#include "table/gpu.hpp"
 
 namespace wick::gpu::cuda {
 namespace {
@@ -98,13 +100,15 @@ class Nccl final : public kernel::Transport {
 }  // namespace
 }  // namespace wick::gpu::cuda
 
-extern "C" WICK_API void wick_check_gpu_transport(std::string& reason) {
-  reason = wick::gpu::cuda::open_nccl() != nullptr
-               ? ""
-               : std::string("NCCL does not load: ") + dlerror();
+namespace wick::gpu {
+
+void check_transport() {
+  if (cuda::open_nccl() == nullptr)
+    throw Error(ErrorKind::Device, text("NCCL does not load: {}", dlerror()));
 }
 
-extern "C" WICK_API void wick_open_gpu_transport(
-    const wick::kernel::GpuTeam& team, std::unique_ptr<wick::kernel::Transport>& transport) {
-  transport = std::make_unique<wick::gpu::cuda::Nccl>(team);
+std::unique_ptr<kernel::Transport> open_transport(const kernel::GpuTeam& team) {
+  return std::make_unique<cuda::Nccl>(team);
 }
+
+}  // namespace wick::gpu

@@ -1,5 +1,5 @@
-// The plug-in's entry point. It implements `kernel::Accelerator` on top of driver.hpp: kernel
-// dispatch, copies, streams, events and graph capture.
+// Implements `kernel::Accelerator` on top of driver.hpp: kernel dispatch, copies, streams, events
+// and graph capture.
 #include <cstring>
 #include <deque>
 
@@ -8,6 +8,7 @@
 #include "gpu/families.hpp"
 #include "gpu/recording.hpp"
 #include "kernel/domain.hpp"
+#include "table/gpu.hpp"
 
 namespace wick {
 
@@ -204,21 +205,15 @@ class Plugin final : public kernel::Accelerator {
 
 const kernel::Host& host() { return the_host; }
 
-}  // namespace gpu
-
-extern "C" WICK_API kernel::Accelerator* wick_open_plugin(const kernel::Host& host,
-                                                          std::string& reason) {
-  if (host.version != WICK_VERSION) {
-    reason = text("the plug-in is of Wick {}, but the library is {}", WICK_VERSION, host.version);
-    return nullptr;
+kernel::Accelerator* open_accelerator(const kernel::Host& host) {
+  std::string reason = text("the plug-in is for {}", name_of(driver::type()));
+  if (host.type == driver::type()) {
+    the_host = host;
+    if (const int count = driver::open(reason); count > 0) return new Plugin(count);
   }
-  if (host.type != gpu::driver::type()) {
-    reason = text("the plug-in is for {}", name_of(gpu::driver::type()));
-    return nullptr;
-  }
-  gpu::the_host = host;
-  const int count = gpu::driver::open(reason);
-  return count > 0 ? new gpu::Plugin(count) : nullptr;
+  // The library keeps this reason for later ops, so it must not name the running one.
+  throw Error(ErrorKind::Device, reason);
 }
 
+}  // namespace gpu
 }  // namespace wick

@@ -3,12 +3,13 @@
 #include <wick/error.hpp>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdlib>
 #include <thread>
 #include <vector>
 
-#include "kernel/transport.hpp"
+#include "table/collectives.hpp"
 
 namespace wick::mpi {
 namespace {
@@ -176,15 +177,39 @@ class Network final : public kernel::Network {
   std::vector<Notice> gathered_;
 };
 
+Network& network_at(void* self) { return static_cast<Network&>(table::transport_at(self)); }
+
+constexpr wick_plugin_network kNetwork{
+    .join = [](wick_plugin_error* error) -> void* {
+      return kernel::reporting_to(error, []() -> kernel::Transport* { return new Network; });
+    },
+    .place = [](void* self) -> wick_plugin_place {
+      const auto [rank, size, local_rank, host] = network_at(self).place();
+      return {rank, size, local_rank, host};
+    },
+    .exchange =
+        [](void* self, const Notice* own, Notice* all, double seconds, wick_plugin_error* error) {
+          Network& network = network_at(self);
+          const std::span notices(all, network.place().size);
+          return kernel::reporting_to(error,
+                                      [&] { return network.exchange(*own, notices, seconds); });
+        },
+    .leave =
+        [](void* self, wick_plugin_error* error) {
+          kernel::reporting_to(error, [&] { network_at(self).leave(); });
+        },
+    .collectives = table::kCollectives,
+};
+
 }  // namespace
 }  // namespace wick::mpi
 
-extern "C" WICK_API void wick_join_network(std::string_view version,
-                                           std::unique_ptr<wick::kernel::Network>& network) {
-  if (version != WICK_VERSION) {
-    throw wick::Error(wick::ErrorKind::Device, "the MPI plug-in is of Wick " WICK_VERSION
-                                               ", but the library is " +
-                                                   std::string(version));
-  }
-  network = std::make_unique<wick::mpi::Network>();
+const wick_plugin* wick_plugin_table() {
+  static constexpr wick_plugin kPlugin{.table_version = WICK_PLUGIN_TABLE_VERSION,
+                                       .release = WICK_VERSION,
+                                       .fingerprint = WICK_PLUGIN_FINGERPRINT,
+                                       .accelerator = nullptr,
+                                       .gpu_transport = nullptr,
+                                       .network = &wick::mpi::kNetwork};
+  return &kPlugin;
 }

@@ -1,27 +1,17 @@
 #include "distributed/group.hpp"
 
-#include <wick/runtime.hpp>
-
 #include <algorithm>
 
-#include "base/os/library.hpp"
 #include "base/os/process.hpp"
+#include "distributed/plugin_transport.hpp"
 #include "io/bytes.hpp"
+#include "tensor/plugin_files.hpp"
 #include "tensor/plugins.hpp"
 
 namespace wick::distributed {
 namespace {
 
 constexpr const char* kMpiFile = "libwick_mpi.so";
-
-template <class Function>
-Function plugin_function(const std::string& file, const char* symbol) {
-  std::string reason = text("{} is not a plug-in of this release", file);
-  void* library = open_plugin_file(file, reason);
-  void* function = library != nullptr ? os::find_symbol(library, symbol) : nullptr;
-  if (function == nullptr) fail(ErrorKind::Device, "the ranks cannot reach each other: {}", reason);
-  return reinterpret_cast<Function>(function);
-}
 
 /// FNV-1a, which is the same in every process.
 std::uint64_t hash_of(const std::string& words) {
@@ -34,18 +24,21 @@ std::uint64_t hash_of(const std::string& words) {
 
 bool Group::has_plugin() {
   std::string reason;
-  return open_plugin_file(kMpiFile, reason) != nullptr;
+  return load_plugin(kMpiFile, reason) != nullptr;
 }
 
 std::shared_ptr<Group> Group::join(double timeout_seconds) {
-  const auto connect = plugin_function<kernel::JoinNetwork>(kMpiFile, kernel::kNetworkSymbol);
+  std::string reason = text("{} is not the MPI plug-in", kMpiFile);
+  const wick_plugin* plugin = load_plugin(kMpiFile, reason);
+  if (plugin == nullptr || plugin->network == nullptr)
+    fail(ErrorKind::Device, "the ranks cannot reach each other: {}", reason);
   std::shared_ptr<Group> group(new Group(timeout_seconds));
   if (!os::start_thread([group] { group->serve(); }))
     fail(ErrorKind::Memory, "the system has no thread to give");
   group
       ->post([&] {
         try {
-          connect(version(), group->network_);
+          group->network_ = join_network(*plugin->network);
           group->place_ = group->network_->place();
         } catch (...) {
           group->leave();
@@ -86,7 +79,7 @@ void Group::serve() {
 std::vector<kernel::Notice> Group::exchange(const std::string& own) {
   if (!failure_.empty()) fail(ErrorKind::Io, "{}", failure_);
   kernel::Notice notice{hash_of(own), {}};
-  own.copy(notice.text.data(), notice.text.size() - 1);
+  own.copy(notice.text, sizeof notice.text - 1);
   std::vector<kernel::Notice> all(place_.size);
   if (!network_->exchange(notice, all, timeout_seconds_)) {
     failure_ = text("rank {} has waited {} s for the others, one of which is stuck or has gone",
@@ -98,7 +91,7 @@ std::vector<kernel::Notice> Group::exchange(const std::string& own) {
 
 std::vector<std::string> Group::gather_texts(const std::string& own) {
   std::vector<std::string> texts;
-  for (const kernel::Notice& notice : exchange(own)) texts.emplace_back(notice.text.data());
+  for (const kernel::Notice& notice : exchange(own)) texts.emplace_back(notice.text);
   return texts;
 }
 
@@ -108,7 +101,7 @@ void Group::agree_on(const std::string& call) {
       std::ranges::find_if(all, [&](const kernel::Notice& n) { return n.hash != all[0].hash; });
   if (other == all.end()) return;
   fail(ErrorKind::Value, "the ranks disagree: rank 0 is at {}, but rank {} is at {}",
-       all[0].text.data(), other - all.begin(), other->text.data());
+       std::string_view(all[0].text), other - all.begin(), std::string_view(other->text));
 }
 
 kernel::Transport& Group::transport_for(Device device) {
@@ -122,9 +115,8 @@ kernel::Transport& Group::transport_for(Device device) {
 }
 
 void Group::open_gpu_transport(Device device) {
-  constexpr const char* kFile = "libwick_cuda.so";
-  std::string reason;
-  plugin_function<kernel::CheckGpuTransport>(kFile, kernel::kCheckGpuTransportSymbol)(reason);
+  const wick_plugin_gpu_transport& table = *plugin_for(device.type()).table->gpu_transport;
+  const std::string reason = why_unavailable(table);
   // If any rank failed, all must stop, or the others would wait forever.
   for (int rank = 0; const std::string& theirs : gather_texts(reason)) {
     if (!theirs.empty()) fail(ErrorKind::Device, "on rank {}, {}", rank, theirs);
@@ -133,10 +125,8 @@ void Group::open_gpu_transport(Device device) {
   const auto share = [&](std::span<std::byte> bytes) {
     network_->broadcast(bytes.data(), std::ssize(bytes), 0);
   };
-  plugin_function<kernel::OpenGpuTransport>(kFile, kernel::kGpuTransportSymbol)(
-      {place_.rank, place_.size, device.index(), gpu_stream_.emplace(device).native_handle(),
-       share},
-      gpu_transport_);
+  void* stream = gpu_stream_.emplace(device).native_handle();
+  gpu_transport_ = join_gpu_team(table, {place_.rank, place_.size, device.index(), stream, share});
 }
 
 void Group::leave() {

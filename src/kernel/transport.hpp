@@ -1,17 +1,15 @@
-// The interface for collective communication between processes, which MPI and NCCL implement. Like
-// plugin.hpp, it may change in any release.
+// The interface for collective communication between processes, which MPI and NCCL implement. The
+// library and the plug-ins both use it, but only plugin_table.h passes between them.
 #pragma once
 
 #include <wick/api.hpp>
 #include <wick/dtype.hpp>
 
-#include <array>
 #include <functional>
-#include <memory>
 #include <span>
-#include <string>
 
 #include "base/sizes.hpp"
+#include "kernel/plugin_table.h"
 
 namespace wick::kernel {
 
@@ -33,11 +31,7 @@ class Transport : detail::Pinned {
 
 /// A description of the next collective. The ranks compare these before each one, to catch a
 /// mismatch.
-struct Notice {
-  /// A hash of the full description, because `text` may be truncated.
-  std::uint64_t hash;
-  std::array<char, 248> text;
-};
+using Notice = wick_plugin_notice;
 
 /// The transport for host memory, which also starts and ends a job.
 class Network : public Transport {
@@ -58,10 +52,6 @@ class Network : public Transport {
   virtual void leave() = 0;
 };
 
-/// The MPI plug-in's one symbol. It throws if the plug-in is of another release.
-using JoinNetwork = void (*)(std::string_view version, std::unique_ptr<Network>& network);
-constexpr const char* kNetworkSymbol = "wick_join_network";
-
 /// For a GPU's plug-in that has a transport of its own.
 struct GpuTeam {
   int rank;
@@ -69,14 +59,8 @@ struct GpuTeam {
   int device;
   /// The stream for its work.
   void* stream;
-  /// Broadcasts rank 0's bytes to all ranks.
+  /// Broadcasts rank 0's bytes to all ranks. It may be called only while the transport opens.
   std::function<void(std::span<std::byte>)> share;
 };
-
-/// The check sets `reason` if the transport is unavailable, and leaves it empty otherwise.
-using CheckGpuTransport = void (*)(std::string& reason);
-using OpenGpuTransport = void (*)(const GpuTeam& team, std::unique_ptr<Transport>& transport);
-constexpr const char* kCheckGpuTransportSymbol = "wick_check_gpu_transport";
-constexpr const char* kGpuTransportSymbol = "wick_open_gpu_transport";
 
 }  // namespace wick::kernel

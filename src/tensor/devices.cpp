@@ -60,13 +60,15 @@ int device_count() {
 bool cudnn_is_available() { return device_count() > 0; }
 
 bool matmul_allow_tf32() { return switches().matmul_tf32; }
-void set_matmul_allow_tf32(bool enabled) { switches().matmul_tf32 = enabled; }
+void set_matmul_allow_tf32(bool enabled) { set_switch(&kernel::Switches::matmul_tf32, enabled); }
 bool cudnn_allow_tf32() { return switches().cudnn_tf32; }
-void set_cudnn_allow_tf32(bool enabled) { switches().cudnn_tf32 = enabled; }
+void set_cudnn_allow_tf32(bool enabled) { set_switch(&kernel::Switches::cudnn_tf32, enabled); }
 bool cudnn_benchmark() { return switches().cudnn_benchmark; }
-void set_cudnn_benchmark(bool enabled) { switches().cudnn_benchmark = enabled; }
+void set_cudnn_benchmark(bool enabled) { set_switch(&kernel::Switches::cudnn_benchmark, enabled); }
 bool cudnn_deterministic() { return switches().cudnn_deterministic; }
-void set_cudnn_deterministic(bool enabled) { switches().cudnn_deterministic = enabled; }
+void set_cudnn_deterministic(bool enabled) {
+  set_switch(&kernel::Switches::cudnn_deterministic, enabled);
+}
 
 }  // namespace cuda
 

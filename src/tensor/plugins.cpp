@@ -1,17 +1,31 @@
 #include "tensor/plugins.hpp"
 
 #include <array>
-#include <filesystem>
+#include <mutex>
 
 #include "base/os/library.hpp"
-#include "base/os/process.hpp"
 #include "base/text.hpp"
 #include "base/thread_state.hpp"
+#include "tensor/plugin_accelerator.hpp"
+#include "tensor/plugin_files.hpp"
 
 namespace wick {
 namespace {
 
 constinit std::array<std::atomic<kernel::Accelerator*>, kDeviceTypes> opened{};
+
+/// Each plug-in keeps a copy of the switches. The mutex makes all see changes in the same order.
+constinit std::mutex switches_mutex;
+constinit kernel::Switches the_switches;
+constinit std::array<const wick_plugin_accelerator*, kDeviceTypes> switch_readers{};
+
+void publish_switches() {
+  const auto& [matmul_tf32, cudnn_tf32, cudnn_benchmark, cudnn_deterministic] = the_switches;
+  for (const wick_plugin_accelerator* reader : switch_readers) {
+    if (reader != nullptr)
+      reader->set_switches({matmul_tf32, cudnn_tf32, cudnn_benchmark, cudnn_deterministic});
+  }
+}
 
 /// Returns 0 and sets `reason` if there is no driver. Asking the driver is cheap, whereas loading
 /// CUDA's libraries costs 200 MB.
@@ -26,27 +40,26 @@ int nvidia_driver_version(std::string& reason) {
   return version;
 }
 
-std::string self_contained_refusal(const std::string& file) {
-  return text(
-      "this build of Wick is self-contained, so it cannot load the plug-in {}: use an installed "
-      "library or program, on Linux. For Go, give that library's path in WICK_LIBRARY",
-      file);
-}
-
 Plugin open_plugin(DeviceType type) {
   const std::string file = text("libwick_{}.so", name_of(type));
-  if (!os::can_open_libraries()) return {nullptr, self_contained_refusal(file)};
   Plugin plugin;
-  kernel::Host host{version(), type, [] { return thread_state().op; }, &switches(), 0};
-  if (type == DeviceType::CUDA) {
+  wick_plugin_host host{static_cast<int>(type), 0, [] { return thread_state().op; }};
+  if (type == DeviceType::CUDA && os::can_open_libraries()) {
     host.driver_version = nvidia_driver_version(plugin.reason);
     if (host.driver_version == 0) return plugin;
   }
-  void* library = open_plugin_file(file, plugin.reason);
-  if (library == nullptr) return plugin;
-  void* symbol = os::find_symbol(library, kernel::kPluginSymbol);
-  if (symbol == nullptr) return {nullptr, text("{} is not a plug-in of Wick's", file)};
-  plugin.accelerator = reinterpret_cast<kernel::OpenPlugin>(symbol)(host, plugin.reason);
+  const wick_plugin* table = load_plugin(file, plugin.reason);
+  if (table == nullptr) return plugin;
+  if (table->accelerator == nullptr) return {nullptr, text("{} is not a GPU's plug-in", file)};
+  try {
+    plugin.accelerator = open_accelerator(*table->accelerator, host);
+  } catch (const Error& error) {
+    return {nullptr, error.what()};
+  }
+  plugin.table = table;
+  const std::scoped_lock lock(switches_mutex);
+  switch_readers[static_cast<int>(type)] = table->accelerator;
+  publish_switches();
   opened[static_cast<int>(type)] = plugin.accelerator;
   return plugin;
 }
@@ -59,40 +72,18 @@ const Plugin& plugin() {
 
 }  // namespace
 
-void* open_plugin_file(const std::string& file, std::string& reason) {
-  namespace fs = std::filesystem;
-  if (!os::can_open_libraries()) {
-    reason = self_contained_refusal(file);
-    return nullptr;
-  }
-  std::vector<fs::path> folders;
-  if (const std::optional<std::string> given = os::environment("WICK_PLUGIN_DIR")) {
-    folders = {*given};
-  } else {
-    const fs::path own = os::own_folder();
-    folders = {own, (own / WICK_BIN_TO_LIB).lexically_normal()};
-  }
-  for (const fs::path& folder : folders) {
-    std::error_code ignored;
-    if (!fs::exists(folder / file, ignored)) continue;
-    void* library = os::open_library((folder / file).string(), reason);
-    if (library == nullptr) reason = text("the plug-in {} does not load: {}", file, reason);
-    return library;
-  }
-  reason = text("the plug-in {} is not in {}: put it there, or name its folder in WICK_PLUGIN_DIR",
-                file, folders.back().string());
-  return nullptr;
-}
-
 const Plugin& plugin_for(DeviceType type) {
   return type == DeviceType::CUDA ? plugin<DeviceType::CUDA>() : plugin<DeviceType::Sim>();
 }
 
 kernel::Accelerator* opened_accelerator(DeviceType type) { return opened[static_cast<int>(type)]; }
 
-kernel::Switches& switches() {
-  static constinit kernel::Switches instance;
-  return instance;
+const kernel::Switches& switches() { return the_switches; }
+
+void set_switch(std::atomic<bool> kernel::Switches::* which, bool enabled) {
+  const std::scoped_lock lock(switches_mutex);
+  the_switches.*which = enabled;
+  publish_switches();
 }
 
 }  // namespace wick

@@ -1,9 +1,10 @@
-// Finds and opens the plug-ins, each on its first use.
+// Opens the devices' plug-ins, each on its first use.
 #pragma once
 
 #include <string>
 
 #include "kernel/plugin.hpp"
+#include "kernel/plugin_table.h"
 
 namespace wick {
 
@@ -11,11 +12,8 @@ struct Plugin {
   /// This is null if the plug-in cannot be used, and `reason` then says why.
   kernel::Accelerator* accelerator = nullptr;
   std::string reason;
+  const wick_plugin* table = nullptr;
 };
-
-/// Loads a file from the folder that the user names, or else from the one where the library is or
-/// would be installed. On failure it gives null and sets `reason`.
-void* open_plugin_file(const std::string& file, std::string& reason);
 
 const Plugin& plugin_for(DeviceType type);
 
@@ -23,6 +21,7 @@ const Plugin& plugin_for(DeviceType type);
 kernel::Accelerator* opened_accelerator(DeviceType type);
 
 /// The settings that plug-ins read. Changing one loads nothing.
-kernel::Switches& switches();
+const kernel::Switches& switches();
+void set_switch(std::atomic<bool> kernel::Switches::* which, bool enabled);
 
 }  // namespace wick

@@ -1,6 +1,5 @@
 // NCCL takes one rank for each card, so one card can only try it in a world of one.
-#include "kernel/transport.hpp"
-#include "base/os/library.hpp"
+#include "distributed/plugin_transport.hpp"
 #include "io/bytes.hpp"
 #include "support/testing.hpp"
 #include "tensor/plugins.hpp"
@@ -8,17 +7,32 @@
 namespace wick {
 namespace {
 
-TEST(GpuTransport, EachCollectiveGivesOneRankItsOwnValues) {
-  if (!test_device().is_cuda()) GTEST_SKIP() << "only CUDA has a transport of its own";
-  std::string reason;
-  void* plugin = open_plugin_file("libwick_cuda.so", reason);
-  reinterpret_cast<kernel::CheckGpuTransport>(
-      os::find_symbol(plugin, kernel::kCheckGpuTransportSymbol))(reason);
-  if (!reason.empty()) GTEST_SKIP() << reason;
-  std::unique_ptr<kernel::Transport> transport;
-  reinterpret_cast<kernel::OpenGpuTransport>(os::find_symbol(plugin, kernel::kGpuTransportSymbol))(
-      {0, 1, test_device().index(), Stream(test_device()).native_handle(), [](auto /*id*/) {}},
-      transport);
+class GpuTransport : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (test_device().is_cpu()) GTEST_SKIP() << "only a GPU has a transport of its own";
+    const std::string reason = distributed::why_unavailable(table());
+    if (!reason.empty()) GTEST_SKIP() << reason;
+  }
+
+  static const wick_plugin_gpu_transport& table() {
+    return *plugin_for(test_device().type()).table->gpu_transport;
+  }
+
+  static auto join(const std::function<void(std::span<std::byte>)>& share) {
+    return distributed::join_gpu_team(
+        table(), {0, 1, test_device().index(), Stream(test_device()).native_handle(), share});
+  }
+};
+
+TEST_F(GpuTransport, AnErrorInTheLibrarysCallbackCrossesThePluginAndComesBack) {
+  EXPECT_FAILS(join([](auto /*id*/) { throw Error(ErrorKind::Io, "rank 1 has gone"); }), Io,
+               "rank 1 has gone");
+  EXPECT_THROW(join([](auto /*id*/) { throw std::bad_alloc(); }), std::bad_alloc);
+}
+
+TEST_F(GpuTransport, EachCollectiveGivesOneRankItsOwnValues) {
+  const auto transport = join([](auto /*id*/) {});
 
   for (const DType dtype : {DType::Int32, DType::Int64, DType::Float32, DType::Float64}) {
     const Tensor x = tensor({3, 1, 2}).to(dtype);

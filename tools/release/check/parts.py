@@ -12,6 +12,7 @@ from tools.release.check.binaries import (
     released_libraries,
 )
 from tools.release.check.commands import HERE, Machine, expect, report
+from tools.release.check.plugins import check_plugins
 from tools.release.check.program import check_program, unpack_program
 from tools.release.check.user import UserModule
 from tools.release.checkout import ROOT
@@ -55,7 +56,10 @@ def check_linux() -> None:
     check_embedded_library(platform, first_call)
     loading.report_time(first_call, HERE)
 
-    report("With cgo off again:")
+    report("With cgo off, and this system's plug-ins:")
+    check_plugins(user)
+
+    report("In the root again:")
     user.test_wicks_packages()
 
 
