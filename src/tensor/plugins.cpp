@@ -3,8 +3,8 @@
 #include <array>
 #include <mutex>
 
+#include "base/fail.hpp"
 #include "base/os/library.hpp"
-#include "base/text.hpp"
 #include "base/thread_state.hpp"
 #include "tensor/plugin_accelerator.hpp"
 #include "tensor/plugin_files.hpp"
