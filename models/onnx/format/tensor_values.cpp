@@ -21,7 +21,10 @@ std::string listed_varints(std::string_view raw, DType dtype) {
 
 std::string raw_bytes(const Slot& weight, DType dtype) {
   const Tensor values = weight.tensor.detach().to(Device::cpu());
-  std::string bytes(values.numel() * element_size(dtype), '\0');
+  std::string bytes;
+  // A short string may keep its bytes inside itself, where they are not aligned.
+  bytes.reserve(sizeof bytes);
+  bytes.resize(values.numel() * element_size(dtype));
   const Tensor stored = from_blob(bytes.data(), values.shape(), dtype);
   stored.copy_(values);
   // A mask is meant to be as low as it can be, but an infinite parameter would ruin the model.

@@ -115,6 +115,7 @@ int64_t cholesky(const Submatrix<T>& a) {
 }
 
 template <class T>
+// NOLINTNEXTLINE(readability-non-const-parameter): `Elimination` writes the pivots.
 int64_t lu(const Submatrix<T>& a, std::int32_t* pivots, bool pivoting) {
   const int64_t steps = std::min(a.rows, a.columns);
   if (steps == 0) return 0;
