@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 _NEEDS_FILES = re.compile(
     r'"(photo\.jpg|speech\.wav|(net|iris)\.onnx|photos|'
     r"(timm|google|sentence-transformers|openai(-community)?|HuggingFaceTB|"
-    r"cross-encoder|distilbert|dslim|facebook)/)"
+    r"cross-encoder|distilbert|dslim|facebook|Xenova)/)"
 )
 
 

@@ -60,7 +60,7 @@ func TestATaskFindsAnONNXFileInAPinnedSnapshotWithNoHome(t *testing.T) {
 	t.Setenv("HF_HUB_CACHE", cache)
 	snapshot := filepath.Join(cache, "models--org--net", "snapshots", strings.Repeat("c", 40))
 	expect.OK(t, os.CopyFS(snapshot, textModel()))
-	expect.Same(t, expect.Must(models.Find("org/net")), snapshot)
+	expect.Same(t, filepath.Clean(expect.Must(models.Find("org/net"))), snapshot)
 	classifier := expect.Must(models.TextClassifierFromPretrained("org/net/onnx/sums.onnx"))
 	expect.Values(t, classifier.Forward([]string{"a c"}), 4, 4)
 }

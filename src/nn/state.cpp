@@ -134,6 +134,18 @@ StateDict Module::state_dict() const {
   return state;
 }
 
+namespace {
+
+std::vector<std::string> keys_not_in(const StateDict& own, const StateDict& state) {
+  std::vector<std::string> keys;
+  for (const auto& entry : state) {
+    if (!own.contains(entry.first)) keys.push_back(entry.first);
+  }
+  return keys;
+}
+
+}  // namespace
+
 LoadStateDictResult Module::load_state_dict(const StateDict& state,
                                             const LoadStateDictOptions& options) {
   const Op op("load_state_dict");
@@ -159,9 +171,7 @@ LoadStateDictResult Module::load_state_dict(const StateDict& state,
     if (!covered.contains(&impl(tensor))) result.missing_keys.push_back(name);
     if (state.contains(name)) faults.check_match(name, tensor, options.assign);
   }
-  for (const auto& entry : state) {
-    if (!own.contains(entry.first)) result.unexpected_keys.push_back(entry.first);
-  }
+  result.unexpected_keys = keys_not_in(own, state);
   if (options.strict) faults.check_names(result);
   faults.report();
 

@@ -184,7 +184,7 @@ class Installed(unittest.TestCase):
             "wick::ThreadLimit{1};": False,
             "if (x == x) return;": False,
             "auto moved = std::move(layer);": True,
-            "auto copied = layer;": False,
+            "auto copied = wick::nn::deep_copy(layer);": True,
         }
         parameters = "[[maybe_unused]] wick::Tensor& x, [[maybe_unused]] wick::nn::Linear& layer"
         functions = [f"void f{i}({parameters}) {{ {line} }}" for i, line in enumerate(lines)]

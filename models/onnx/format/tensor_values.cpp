@@ -23,7 +23,7 @@ std::string raw_bytes(const Slot& weight, DType dtype) {
   const Tensor values = weight.tensor.detach().to(Device::cpu());
   std::string bytes;
   // A short string may keep its bytes inside itself, where they are not aligned.
-  bytes.reserve(sizeof bytes);
+  bytes.reserve(64);
   bytes.resize(values.numel() * element_size(dtype));
   const Tensor stored = from_blob(bytes.data(), values.shape(), dtype);
   stored.copy_(values);

@@ -16,7 +16,7 @@ Tensor norm_along(const Tensor& input, const Ints& dim, bool keepdim,
   if (dim.size() != 2)
     fail(ErrorKind::Value, "a matrix lies along 2 dimensions, not {}", dim.size());
   const Shape dims = distinct_dims(dim, input.dim());
-  const Tensor y = norm_of_last(movedim(cast_for_norm(input, options), dim, {-2, -1}));
+  Tensor y = norm_of_last(movedim(cast_for_norm(input, options), dim, {-2, -1}));
   if (!keepdim) return y;
   Shape shape = input.shape();
   for (const int64_t reduced : dims) shape[reduced] = 1;
