@@ -179,9 +179,13 @@ fs::path CacheWriter::fetch(HubClient& hub, const std::string& path, const Liste
   fail(ErrorKind::Format, "{} does not have the hash that the hub lists, {}", path, file.hash);
 }
 
-void CacheWriter::publish(const std::vector<std::string>& paths, const Listing& listing) const {
-  if (paths.empty()) return;
+void CacheWriter::publish(const std::vector<std::string>& fetched, const Listing& listing) const {
+  if (fetched.empty()) return;
   const auto lock = take_lock(entry_, "wick");
+  // Another download may have published some meanwhile, and Windows cannot replace an open file.
+  std::vector<std::string> paths = fetched;
+  std::erase_if(paths, [&](const std::string& path) { return has(path, listing.at(path)); });
+  if (paths.empty()) return;
   create_folders();
   const fs::path staging = entry_.notes() / commit_;
   remove_all(staging);

@@ -32,7 +32,7 @@ class CacheWriter {
   std::filesystem::path fetch(HubClient& hub, const std::string& path, const ListedFile& file,
                               const Report& report) const;
   /// Links files, whose blobs have been fetched, into the snapshot.
-  void publish(const std::vector<std::string>& paths, const Listing& listing) const;
+  void publish(const std::vector<std::string>& fetched, const Listing& listing) const;
   /// Makes a branch or a tag lead to the snapshot.
   void point(const std::string& revision) const;
 
