@@ -7,7 +7,7 @@ namespace {
 class CModuleTools : public CAbi {
  protected:
   /// Squares the first input. `releases` counts how often the library has let go of it.
-  wick_callback squaring() {
+  static wick_callback squaring() {
     const auto call = [](uintptr_t, wick_frame* frame) {
       wick_tensor squares = 0;
       wick_error* error = wick_mul(frame->inputs.items[0], frame->inputs.items[0], &squares);
