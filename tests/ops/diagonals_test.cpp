@@ -5,24 +5,24 @@ namespace {
 
 std::vector<GradientRow> diagonal_rows() {
   return {
-      ROW(diag, AlsoComplex, diag(x[0].diag({1}).exp(), {-1}), {2, 3}),
+      ROW(diag, AlsoComplex, diag(x[0].diag({.diagonal = 1}).exp(), -1), {2, 3}),
       ROW(diag_embed, Real, x[0].diag_embed(-1, 2, 0), {2, 3}),
       ROW(block_diag, Real, block_diag({x[0], x[1], x[2]}), {2, 3}, {2}, {}),
-      ROW(triangles, AlsoComplex, x[0].tril({-1}) + x[0].triu().square(), {2, 3, 4}),
-      ROW(triangles_in_place, Real, on_a_view(x[0], [](const Tensor& v) { v.tril_().triu_({-1}); }),
-          {4, 3}),
+      ROW(triangles, AlsoComplex, x[0].tril({.diagonal = -1}) + x[0].triu().square(), {2, 3, 4}),
+      ROW(triangles_in_place, Real,
+          on_a_view(x[0], [](const Tensor& v) { v.tril_().triu_({.diagonal = -1}); }), {4, 3}),
   };
 }
 
 CHECK_GRADIENTS(Diagonals, diagonal_rows());
 
 TEST(Diagonals, BuildMatrices) {
-  EXPECT_THAT(diag(tensor({1, 2}), {1}), IsNear(tensor({{0, 1, 0}, {0, 0, 2}, {0, 0, 0}})));
-  EXPECT_THAT(diag(tensor({{1, 2}, {3, 4}}), {-1}), HasValues({3}));
+  EXPECT_THAT(diag(tensor({1, 2}), 1), IsNear(tensor({{0, 1, 0}, {0, 0, 2}, {0, 0, 0}})));
+  EXPECT_THAT(diag(tensor({{1, 2}, {3, 4}}), -1), HasValues({3}));
   EXPECT_THAT(block_diag({tensor({1, 2}), tensor({{0.5}, {4.0}})}),
               IsNear(tensor({{1, 2, 0}, {0, 0, 0.5}, {0, 0, 4}})));
   EXPECT_THAT(tensor({{1.0, kNaN}, {3.0, 4.0}}).tril(), HasValues({1, 0, 3, 4}));
-  EXPECT_THAT(ones({2, 3}).triu_({1}), HasValues({0, 1, 1, 0, 0, 1}));
+  EXPECT_THAT(ones({2, 3}).triu_({.diagonal = 1}), HasValues({0, 1, 1, 0, 0, 1}));
   EXPECT_FAILS(ones({3}).tril(), Shape, "fewer than 2 dimensions");
   EXPECT_FAILS(ones({1, 1, 1}).diag(), Shape, "must be 1-d or 2-d");
   EXPECT_FAILS(block_diag({ones({1, 1, 1})}), Shape, "more than 2 dimensions");
