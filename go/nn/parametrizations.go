@@ -43,9 +43,9 @@ func EffectiveParameter(model any, name string) *wick.Tensor {
 	return core.Wrap(value, err)
 }
 
-// RemoveParametrizations makes each normalised weight a plain parameter with its effective value. If
-// name is not empty, it does so for that weight alone. After a weight norm, the parameter is a new
-// one, which an existing optimizer does not train.
+// RemoveParametrizations makes each normalised weight a plain parameter with its effective value.
+// If name is not empty, it does so for that weight alone. After a weight norm, the parameter is a
+// new one, which an existing optimizer does not train.
 func RemoveParametrizations(model any, name string) error {
 	return withModule(model, func(module *abi.Object) error {
 		return abi.ModuleRemoveParametrizations(module, name)

@@ -53,7 +53,8 @@ func TestAReplacedBufferIsKeptAndAnUnknownOneRefused(t *testing.T) {
 		u.Buffers[name] = u.Buffers["sum"].Add(u.Grad)
 		return u.Parameter.SubInPlace(u.Buffers["sum"])
 	}
-	custom := expect.Must(optim.NewCustom([]*wick.Tensor{x}, []string{"sum"}, update, optim.WithLR(1)))
+	custom := expect.Must(optim.NewCustom([]*wick.Tensor{x}, []string{"sum"}, update,
+		optim.WithLR(1)))
 	expect.OK(t, errors.Join(custom.Step(), custom.Step()))
 	expect.Values(t, x, 5)
 	name = "other"
