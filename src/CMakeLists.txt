@@ -24,6 +24,9 @@ set_source_files_properties(base/os/darwin/operator_new.cpp PROPERTIES
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   file(GLOB_RECURSE kernels cpu/*.cpp)
   set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+  # Checks of each pointer step in the unrolled micro-kernels make this one file take many minutes to
+  # compile. The address sanitizer still checks their loads and stores.
+  set_property(SOURCE cpu/simd/targets.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=undefined)
 endif()
 
 # The kernels include little, and each needs the compiler's whole budget for inlining. text.cpp
